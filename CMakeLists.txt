@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(Stoker VERSION 0.1.0 LANGUAGES C CXX)
+
+option(STOKER_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(STOKER_WERROR "Treat warnings as errors" OFF)
+option(STOKER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(STOKER_OUTPUT_DIR "${PROJECT_BINARY_DIR}" CACHE PATH "The folder that receives bin/, lib/ and libexec/")
+
+include(GNUInstallDirs)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(folder IN ITEMS base config coproc sched api client)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(STOKER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
