@@ -1,0 +1,99 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+
+namespace stoker {
+namespace {
+
+Result<std::string> read_rest(const UniqueFd& file, const Path& path) {
+  std::string content;
+  std::array<char, 16384> block;
+  while (const ssize_t count = TEMP_FAILURE_RETRY(::read(file.get(), block.data(), block.size()))) {
+    if (count < 0) return fail_errno("read", path.native());
+    content.append(block.data(), static_cast<std::size_t>(count));
+  }
+  return content;
+}
+
+Result<> checked(std::error_code error, std::string_view action, const Path& path) {
+  if (error) return fail("cannot {} {}: {}", action, path.native(), error.message());
+  return {};
+}
+
+}  // namespace
+
+Result<UniqueFd> open_file(const Path& path, int flags, mode_t mode) {
+  UniqueFd file{::open(path.c_str(), flags | O_CLOEXEC, mode)};
+  if (!file) return fail_errno((flags & O_CREAT) != 0 ? "write" : "read", path.native());
+  return file;
+}
+
+Result<std::string> read_file(const Path& path) {
+  return open_file(path, O_RDONLY).and_then([&](const UniqueFd& file) { return read_rest(file, path); });
+}
+
+Result<std::string> read_tail(const Path& path, std::size_t limit) {
+  return open_file(path, O_RDONLY | O_NONBLOCK).and_then([&](const UniqueFd& file) {
+    // In a shorter file the seek fails and leaves the position at the start.
+    ::lseek(file.get(), -static_cast<off_t>(limit), SEEK_END);
+    return read_rest(file, path);
+  });
+}
+
+Result<> write_file(const Path& path, std::string_view content, mode_t mode) {
+  const auto file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC, mode);
+  STOKER_TRY(file);
+  while (!content.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(file->get(), content.data(), content.size()));
+    if (count < 0) return fail_errno("write", path.native());
+    content.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return {};
+}
+
+Result<> replace_file(const Path& path, std::string_view content, mode_t mode) {
+  const Path draft = path.native() + ".new";
+  STOKER_TRY(write_file(draft, content, mode));
+  STOKER_TRY(sync_path(draft));
+  STOKER_TRY(move_path(draft, path));
+  return sync_path(path.has_parent_path() ? path.parent_path() : ".");
+}
+
+Result<> sync_path(const Path& path) {
+  const auto file = open_file(path, O_RDONLY | O_NONBLOCK);
+  STOKER_TRY(file);
+  if (::fsync(file->get()) != 0) return fail_errno("sync", path.native());
+  return {};
+}
+
+Result<> make_folders(const Path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  return checked(error, "make the folder", path);
+}
+
+Result<> remove_tree(const Path& path) {
+  std::error_code error;
+  std::filesystem::remove_all(path, error);
+  return checked(error, "remove", path);
+}
+
+Result<> move_path(const Path& from, const Path& to) {
+  std::error_code error;
+  std::filesystem::rename(from, to, error);
+  if (error != std::errc::cross_device_link) return checked(error, "write", to);
+  using Copy = std::filesystem::copy_options;
+  std::filesystem::copy(from, to, Copy::recursive | Copy::copy_symlinks | Copy::overwrite_existing, error);
+  STOKER_TRY(checked(error, "write", to));
+  return remove_tree(from);
+}
+
+bool path_exists(const Path& path) {
+  struct stat status {};
+  return ::lstat(path.c_str(), &status) == 0;
+}
+
+}  // namespace stoker

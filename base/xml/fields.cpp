@@ -1,0 +1,130 @@
+#include "base/xml/fields.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace stoker::xml {
+namespace {
+
+/// Reports the usual result of a forgotten slash, `<a>1<a>`, and of an element put one level too deep.
+bool holds_only_text(const Element& element, Findings& findings) {
+  if (element.children.empty()) return true;
+  const Element& inner = element.children.front();
+  findings.add(inner, fmt::format("<{}> takes a value, but holds <{}>", element.name, inner.name),
+               fmt::format("put </{}> before it", element.name));
+  return false;
+}
+
+std::optional<double> read_number(const Element& element, const FieldSpec& spec, Findings& findings) {
+  if (!holds_only_text(element, findings)) return std::nullopt;
+  const auto value = parse_real(element.text);
+  if (!value) {
+    const bool comma = element.text.find(',') != std::string::npos;
+    findings.add(element, fmt::format("<{}> needs a number, not \"{}\"", element.name, element.text),
+                 comma ? "write one number, with a point for decimals and no commas"
+                       : "write digits only, without a unit");
+    return std::nullopt;
+  }
+  if (*value >= spec.min && *value <= spec.max) return value;
+  findings.add(element, fmt::format("<{}> cannot be {}", element.name, element.text),
+               *value < spec.min ? fmt::format("write {} or more", spec.min)
+                                 : fmt::format("write {} or less", spec.max));
+  return std::nullopt;
+}
+
+void report_unknown(const Element& parent, const Element& child, std::span<const FieldSpec> specs,
+                    Findings& findings) {
+  std::vector<std::string_view> names;
+  for (const FieldSpec& spec : specs) names.push_back(spec.name);
+  const auto meant = closest_name(child.name, names);
+  findings.add(child, fmt::format("<{}> does not belong in <{}>", child.name, parent.name),
+               meant ? fmt::format("did you mean <{}>?", *meant) : "move or remove it");
+}
+
+}  // namespace
+
+bool read_value(const Element& element, const FieldSpec& /*spec*/, bool& out, Findings& findings) {
+  if (!holds_only_text(element, findings)) return false;
+  const std::string word = lower_case(element.text);
+  const bool yes = word.empty() || word == "1" || word == "true";
+  if (!yes && word != "0" && word != "false") {
+    findings.add(element, fmt::format("<{}> cannot be \"{}\"", element.name, element.text), "write 1 or 0");
+    return false;
+  }
+  out = yes;
+  return true;
+}
+
+bool read_value(const Element& element, const FieldSpec& spec, int& out, Findings& findings) {
+  FieldSpec bounded = spec;
+  bounded.min = std::max<double>(spec.min, std::numeric_limits<int>::min());
+  bounded.max = std::min<double>(spec.max, std::numeric_limits<int>::max());
+  const auto value = read_number(element, bounded, findings);
+  if (!value) return false;
+  if (*value != static_cast<int>(*value)) {
+    findings.add(element, fmt::format("<{}> cannot be {}", element.name, element.text),
+                 "write a whole number");
+    return false;
+  }
+  out = static_cast<int>(*value);
+  return true;
+}
+
+bool read_value(const Element& element, const FieldSpec& spec, double& out, Findings& findings) {
+  const auto value = read_number(element, spec, findings);
+  out = value.value_or(out);
+  return value.has_value();
+}
+
+bool read_value(const Element& element, const FieldSpec& spec, std::string& out, Findings& findings) {
+  if (!holds_only_text(element, findings)) return false;
+  if (spec.required && element.text.empty()) {
+    findings.add(element, fmt::format("<{}> is empty", element.name), "fill it in");
+    return false;
+  }
+  out = element.text;
+  return true;
+}
+
+void match_children(const Element& parent, std::span<const FieldSpec> specs, Findings& findings,
+                    const std::function<void(const Element&, std::size_t)>& read) {
+  if (!parent.text.empty()) {
+    findings.add(parent,
+                 fmt::format("<{}> holds the stray text \"{}\"", parent.name, split(parent.text, '\n')[0]),
+                 "put it in an element, or between <!-- and -->");
+  }
+  std::vector<const Element*> seen(specs.size());
+  for (const Element& child : parent.children) {
+    const auto index =
+        static_cast<std::size_t>(std::ranges::find(specs, child.name, &FieldSpec::name) - specs.begin());
+    if (index == specs.size()) {
+      report_unknown(parent, child, specs, findings);
+    } else if (seen[index] != nullptr && !specs[index].repeats) {
+      findings.add(child, fmt::format("<{}> is already set on line {}", child.name, seen[index]->line),
+                   "keep one of the two");
+    } else {
+      seen[index] = &child;
+      read(child, index);
+    }
+  }
+  for (std::size_t index = 0; index < specs.size(); ++index) {
+    if (specs[index].required && seen[index] == nullptr) {
+      findings.add(parent, fmt::format("<{}> has no <{}>", parent.name, specs[index].name), "add one");
+    }
+  }
+}
+
+std::optional<Element> parse_root(std::string_view bytes, std::string_view name, Findings& findings) {
+  auto root = parse(bytes, findings.file);
+  if (!root) {
+    findings.mistakes.push_back(root.error());
+    return std::nullopt;
+  }
+  if (root->name == name) return std::move(*root);
+  findings.add(*root, fmt::format("the outermost element is <{}>", root->name),
+               fmt::format("put everything between <{0}> and </{0}>", name));
+  return std::nullopt;
+}
+
+}  // namespace stoker::xml

@@ -1,0 +1,57 @@
+#include "base/xml/writer.h"
+
+#include <fmt/core.h>
+
+namespace stoker::xml {
+
+std::string escape(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    switch (c) {
+      case '&': escaped += "&amp;"; break;
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '\r': escaped += "&#13;"; break;
+      default:
+        if (static_cast<unsigned char>(c) >= ' ' || c == '\n' || c == '\t') escaped += c;
+    }
+  }
+  return escaped;
+}
+
+Writer& Writer::open(std::string_view name) {
+  text_ += fmt::format("<{}>\n", name);
+  open_.emplace_back(name);
+  return *this;
+}
+
+Writer& Writer::close() {
+  text_ += fmt::format("</{}>\n", open_.back());
+  open_.pop_back();
+  return *this;
+}
+
+Writer& Writer::add(std::string_view name, std::string_view text) {
+  text_ += fmt::format("<{0}>{1}</{0}>\n", name, escape(text));
+  return *this;
+}
+
+Writer& Writer::add(std::string_view name, double value) { return add(name, fmt::format("{:f}", value)); }
+
+Writer& Writer::flag(std::string_view name, bool set) {
+  if (set) text_ += fmt::format("<{}/>\n", name);
+  return *this;
+}
+
+Writer& Writer::raw(std::string_view bytes) {
+  text_ += bytes;
+  if (!bytes.empty() && !bytes.ends_with('\n')) text_ += '\n';
+  return *this;
+}
+
+std::string Writer::finish() {
+  while (!open_.empty()) close();
+  return std::move(text_);
+}
+
+}  // namespace stoker::xml

@@ -1,0 +1,1 @@
+stoker_test(base stoker_base)

@@ -1,0 +1,53 @@
+// Runs a program the way a user would.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tests/support/scratch.h"
+
+namespace stoker::test {
+
+using Environment = std::map<std::string, std::string>;
+
+struct Finished {
+  int status = 0;  ///< The exit code, or 128 plus the signal.
+  std::string out;
+  std::string err;
+};
+
+/// A started program. If the test leaves it running, it is killed.
+class Command {
+ public:
+  /// `environment` is added to the test's own.
+  explicit Command(const std::vector<std::string>& arguments, const Environment& environment = {},
+                   const Path& folder = ".");
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+  ~Command();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  /// Both streams so far.
+  [[nodiscard]] std::string output() const { return streams_.read("out") + streams_.read("err"); }
+  void signal(int number) const;
+  Finished wait();
+
+ private:
+  Scratch streams_;
+  pid_t pid_ = 0;
+};
+
+inline Finished run(const std::vector<std::string>& arguments, const Environment& environment = {},
+                    const Path& folder = ".") {
+  return Command{arguments, environment, folder}.wait();
+}
+
+/// Waits until `condition` holds. False if it still does not after a minute.
+[[nodiscard]] bool eventually(const std::function<bool()>& condition);
+
+}  // namespace stoker::test

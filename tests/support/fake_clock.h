@@ -1,0 +1,27 @@
+#pragma once
+
+#include "client/loop/loop.h"
+#include "tests/support/command.h"
+
+namespace stoker::test {
+
+/// Stands still until the test moves it.
+class FakeClock : public client::Clock {
+ public:
+  [[nodiscard]] Time now() const override { return from_unix(1'800'000'000) + uptime_; }
+  [[nodiscard]] Seconds uptime() const override { return uptime_; }
+  void advance(Seconds span) { uptime_ += span; }
+
+ private:
+  Seconds uptime_{};
+};
+
+/// Turns the loop until `condition` holds. False if it still does not after a minute.
+[[nodiscard]] inline bool run_until(client::Loop& loop, const std::function<bool()>& condition) {
+  return eventually([&] {
+    loop.poll();
+    return condition();
+  });
+}
+
+}  // namespace stoker::test
