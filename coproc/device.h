@@ -1,0 +1,141 @@
+// A card is a physical thing, known by its UUID and PCI address. CUDA's and OpenCL's numbers for it are
+// ways to reach it today: they shift with the environment, and are never stored.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/units.h"
+
+namespace stoker::coproc {
+
+enum class DeviceId : std::uint32_t {};     // Ours: survives reboots and renumbering.
+enum class CudaOrdinal : int {};            // Shifts with CUDA_VISIBLE_DEVICES.
+enum class OpenClIndex : std::uint32_t {};  // Counts within one platform.
+
+enum class Vendor { kNvidia, kAmd, kIntel, kOther };
+enum class DeviceKind { kGpu, kCpu, kAccelerator };
+enum class ComputeMode { kDefault, kExclusiveProcess, kProhibited };
+
+struct PciAddress {
+  std::uint32_t domain = 0;
+  std::uint8_t bus = 0;
+  std::uint8_t device = 0;
+  std::uint8_t function = 0;
+  auto operator<=>(const PciAddress&) const = default;
+};
+
+struct Version {
+  int major = 0;
+  int minor = 0;
+  auto operator<=>(const Version&) const = default;
+};
+
+/// How a task reaches a card through CUDA.
+struct CudaRoute {
+  CudaOrdinal ordinal{};
+  int driver_cuda_version = 0;  ///< 1000 * major + 10 * minor: the newest runtime that the driver takes.
+  bool operator==(const CudaRoute&) const = default;
+};
+
+/// How a task reaches a card through one OpenCL platform.
+struct OpenClRoute {
+  std::string icd_library;     ///< The line of the platform's .icd file.
+  int platform_index = 0;      ///< Among all platforms, for a program that sees every ICD.
+  OpenClIndex device_index{};  ///< Among the platform's devices of any type.
+  OpenClIndex gpu_index{};     ///< Among the platform's GPUs, which is how BOINC's library counts.
+  std::string platform_name;
+  std::string platform_version;
+  std::string device_name;
+  std::string device_vendor;
+  std::string device_version;  ///< "OpenCL 3.0 CUDA"
+  std::string driver_version;
+  std::string extensions;
+  Bytes global_memory;
+  std::uint64_t double_fp_config = 0;
+  bool operator==(const OpenClRoute&) const = default;
+};
+
+/// A card whose memory this one can reach directly.
+struct Peer {
+  DeviceId id{};
+  bool atomics = false;
+  int performance_rank = 0;  ///< Lower is faster.
+  bool operator==(const Peer&) const = default;
+};
+
+/// What is near the card.
+struct Locality {
+  std::optional<int> numa_node;
+  std::vector<int> cpus;  ///< In the kernel's numbering. Empty if unknown.
+  std::string rdma_adapter;
+  bool operator==(const Locality&) const = default;
+};
+
+struct Device {
+  DeviceId id{};
+  std::optional<PciAddress> pci;
+  std::string uuid;  ///< As nvidia-smi writes it, "GPU-1e743481-...". Empty if no driver tells one.
+  Vendor vendor = Vendor::kOther;
+  DeviceKind kind = DeviceKind::kGpu;
+  std::string name;
+  std::string driver_version;
+  std::string unusable_because;  ///< Empty if tasks can run on it.
+
+  Bytes memory;
+  std::optional<Bytes> free_memory;           ///< At the time of the probe.
+  std::optional<Version> compute_capability;  ///< NVIDIA only.
+  int compute_units = 0;
+  int clock_mhz = 0;
+  double peak_fp32_flops = 0;
+  std::optional<double> fp32_to_fp64_ratio;
+  bool integrated = false;
+  ComputeMode compute_mode = ComputeMode::kDefault;
+  bool gpudirect_rdma = false;
+
+  std::optional<CudaRoute> cuda;
+  std::vector<OpenClRoute> opencl;  ///< The preferred platform first.
+
+  std::vector<Peer> peers;  ///< Access need not be transitive.
+  std::optional<int> peer_island;
+  Locality locality;
+
+  [[nodiscard]] bool usable() const { return unusable_because.empty(); }
+  bool operator==(const Device&) const = default;
+};
+
+/// A program that has a context on a card.
+struct CardUser {
+  int pid = 0;
+  std::optional<Bytes> memory;
+  bool operator==(const CardUser&) const = default;
+};
+
+/// A card's state at one moment. Whatever its driver does not tell is left out.
+struct Reading {
+  DeviceId device{};
+  std::optional<double> temperature_celsius;
+  std::optional<double> power_watts;
+  std::optional<double> utilisation;  ///< From 0 to 1.
+  std::optional<Bytes> free_memory;
+  std::vector<CardUser> users;
+  bool operator==(const Reading&) const = default;
+};
+
+/// Eight hex digits, which is how users see and write an id.
+[[nodiscard]] std::string to_string(DeviceId id);
+[[nodiscard]] std::optional<DeviceId> parse_device_id(std::string_view text);
+
+/// "0000:65:00.0". The parser also takes upper case, nvidia-smi's long domain, and no domain for 0.
+[[nodiscard]] std::string to_string(const PciAddress& address);
+[[nodiscard]] std::optional<PciAddress> parse_pci_address(std::string_view text);
+
+/// How a message names a card: "NVIDIA GeForce RTX 3080 at 0000:17:00.0".
+[[nodiscard]] std::string label(const Device& device);
+
+}  // namespace stoker::coproc

@@ -1,0 +1,2 @@
+stoker_library(sched .)
+target_link_libraries(stoker_sched PUBLIC stoker_coproc)

@@ -1,0 +1,55 @@
+// All policy: which task runs where, and why the others do not. It does no I/O and reads no clock, so the
+// daemon, the tests and the simulator drive the very same code.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "sched/plan.h"
+
+namespace stoker::sched {
+
+class Scheduler {
+ public:
+  Scheduler();
+  ~Scheduler();
+
+  // The world. A second put replaces the first.
+  void set_host(Host host);
+  void set_devices(std::vector<coproc::Device> devices);
+  void set_readings(std::span<const coproc::Reading> readings, Time now);
+  void put_project(Project project);
+  void remove_project(ProjectId id);
+  void put_version(AppVersion version);
+  void remove_version(VersionId id);
+  void put_task(Task task);
+  void hold_task(TaskId id, Hold hold);
+  /// For a task without a process.
+  void remove_task(TaskId id);
+
+  // What processes do.
+  void task_spawned(TaskId id, int pid);
+  /// It called stoker_acquire(), so its version can stand by and checkpoints on request.
+  void task_reached_gate(TaskId id, Time now);
+  void task_progressed(TaskId id, const Progress& progress, Time now);
+  void task_checkpointed(TaskId id, const Progress& progress, Time now);
+  /// It is done with its cards and CPUs, but holds its memory until it exits.
+  void task_released(TaskId id, Time now);
+  void task_exited(TaskId id, const Exit& exit, Time now);
+
+  /// To be called after any of the above.
+  [[nodiscard]] Plan decide(Time now);
+
+  /// The run time that a task still needs, if anything is known about it.
+  [[nodiscard]] std::optional<Seconds> time_left(TaskId id) const;
+
+  /// What has been learnt (speeds, shares, which versions stand by), as text to keep across restarts.
+  [[nodiscard]] std::string save_experience() const;
+  void load_experience(std::string_view text);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace stoker::sched

@@ -1,0 +1,57 @@
+// What the scheduler knows about projects, app versions and tasks.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "sched/plan_class.h"
+
+namespace stoker::sched {
+
+struct Project {
+  ProjectId id{};
+  std::string url;  ///< Canonical, or "local".
+  std::string name;
+  double resource_share = 100;  ///< 0 makes it a backup project.
+  bool suspended = false;
+};
+
+/// One build of an app.
+struct AppVersion {
+  VersionId id{};
+  AppId app{};
+  ProjectId project{};
+  std::string app_name;
+  PlanClass plan_class;
+  std::optional<double> flops;  ///< The server's guess at its speed on the card that the server was told of.
+};
+
+/// Why a task that the scheduler counts on may not start yet.
+enum class Hold { kNone, kDownloading, kSuspendedByUser };
+
+struct Progress {
+  Seconds run_time{};  ///< Without time on standby.
+  Seconds cpu_time{};
+  double fraction_done = 0;
+};
+
+struct Task {
+  TaskId id{};
+  ProjectId project{};
+  AppId app{};
+  std::string name;
+  /// Fixed by the server or by a checkpoint. Without one, each card takes the app's fastest version that fits
+  /// it.
+  std::optional<VersionId> version;
+  std::optional<double> fpops_estimate;
+  std::optional<double> fpops_bound;
+  Bytes memory;
+  std::optional<Time> deadline;
+  Hold hold = Hold::kNone;
+  Progress checkpoint;                  ///< Where it would resume.
+  std::vector<coproc::DeviceId> cards;  ///< Those on which it made that checkpoint.
+};
+
+}  // namespace stoker::sched
