@@ -1,0 +1,9 @@
+add_executable(stoker_cli)
+stoker_sources(stoker_cli .)
+set_target_properties(stoker_cli PROPERTIES OUTPUT_NAME stoker)
+target_link_libraries(
+  stoker_cli
+  PRIVATE stoker_options
+          nlohmann_json::nlohmann_json
+          stoker_coproc
+)

@@ -1,0 +1,88 @@
+// Carries out the scheduler's decisions and records what came of them. `stoker run` and `stokerd` both run
+// it.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/log.h"
+#include "client/store/store.h"
+#include "client/work/source.h"
+#include "sched/scheduler.h"
+
+namespace stoker::client {
+
+/// A task at this moment, for reports.
+struct TaskStatus {
+  enum class Phase { kWaiting, kStandby, kRunning, kStopping, kEnded };
+  Phase phase = Phase::kWaiting;
+  sched::Progress progress;
+  sched::Progress checkpoint;
+  std::optional<int> slot;  ///< Set from its first start on.
+  int pid = 0;
+  std::vector<coproc::DeviceId> cards;
+};
+
+/// A span in which one task held cards, or only CPUs.
+struct Spell {
+  TaskId task{};
+  std::vector<coproc::DeviceId> cards;
+  Seconds from{};  ///< Loop::uptime()
+  Seconds to{};
+};
+
+class Engine {
+ public:
+  /// Nothing starts before the first set_devices().
+  Engine(Loop& loop, Store& store, Path data_dir, sched::Host host, Log log);
+  /// Kills whatever stop() has not ended.
+  ~Engine();
+
+  void set_devices(std::vector<coproc::Device> devices);
+  [[nodiscard]] const std::vector<coproc::Device>& devices() const;
+
+  // For sources. Each put finds its row again (by URL, key or name), so ids last across restarts; it may be
+  // repeated to update, and may be called inside the source's own transaction. Ids passed in are ignored.
+  [[nodiscard]] Result<ProjectId> put_project(WorkSource& source, sched::Project project);
+  /// `key` tells the project's versions apart. Returns the version with its `id` and `app` filled in.
+  [[nodiscard]] Result<sched::AppVersion> put_version(std::string_view key, sched::AppVersion version);
+  /// The engine fills in the checkpoint. Never calls the source back before it returns.
+  [[nodiscard]] Result<TaskId> put_task(sched::Task task);
+  void hold_task(TaskId id, sched::Hold hold);
+  /// Ends the task, started or not. WorkSource::collect() follows.
+  void abort_task(TaskId id, int exit_status, std::string message);
+  /// Forgets the task, kills its process if it has one, and empties its slot.
+  [[nodiscard]] Result<> remove_task(TaskId id);
+  [[nodiscard]] Result<> remove_version(VersionId id);
+  /// With its versions and tasks.
+  [[nodiscard]] Result<> remove_project(ProjectId id);
+
+  /// Tells a running app that a trickle-down or an upload's status lies in its slot: `message` is for
+  /// channel 7.
+  void notify_app(TaskId id, std::string message);
+  [[nodiscard]] Path slot_path(int slot) const;
+
+  [[nodiscard]] std::optional<TaskStatus> status(TaskId id) const;
+  /// The tasks that have a process.
+  [[nodiscard]] std::vector<TaskId> active_tasks() const;
+
+  /// For settings and questions. After changing anything through it, call reconsider().
+  [[nodiscard]] sched::Scheduler& scheduler();
+  /// Asks the scheduler again, on the loop's next turn.
+  void reconsider();
+
+  /// Starts nothing more, asks each app to checkpoint and quit, and calls back when all have.
+  void stop(std::function<void()> stopped);
+
+  std::function<void(const Spell&)> on_spell;
+  /// Called when the scheduler begins or ceases to need the cards' live state.
+  std::function<void(bool)> on_wants_readings;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace stoker::client

@@ -1,0 +1,43 @@
+// All durable state of one data directory: `stoker.db`.
+//
+// A commit never waits for the disk, since it may lie between two tasks on a card. It goes to the
+// write-ahead log, where it survives a crash of the process; sync() makes it survive a power cut, and
+// runs by itself whenever the log has grown.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "client/loop/loop.h"
+#include "client/store/database.h"
+
+namespace stoker::client {
+
+class Store {
+ public:
+  /// Creates the file, or brings an older schema up to date. A newer one is refused untouched.
+  [[nodiscard]] static Result<std::unique_ptr<Store>> open(Loop& loop, const Path& file);
+
+  [[nodiscard]] Database& db() { return db_; }
+
+  /// Calls back once everything committed so far is on the disk.
+  void sync(std::function<void(Result<>)> then);
+
+  /// Single values, by name. One that was never set is empty.
+  [[nodiscard]] Result<std::string> value(std::string_view name);
+  [[nodiscard]] Result<> set_value(std::string_view name, std::string_view value);
+
+ private:
+  Store(Loop& loop, Path file, Database db, Database checkpointer);
+  void start_sync();
+
+  Loop& loop_;
+  Path file_;
+  Database db_;
+  std::shared_ptr<Database> checkpointer_;  ///< A second connection, for the worker thread.
+  std::vector<std::function<void(Result<>)>> waiting_;
+  bool syncing_ = false;
+};
+
+}  // namespace stoker::client

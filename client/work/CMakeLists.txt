@@ -1,0 +1,2 @@
+stoker_library(work .)
+target_link_libraries(stoker_work PUBLIC stoker_sched)

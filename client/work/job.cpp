@@ -1,0 +1,12 @@
+#include "client/work/job.h"
+
+namespace stoker::client {
+
+std::vector<std::string> device_flags(const Assignment& assignment) {
+  std::vector<std::string> flags;
+  for (const AssignedCard& card : assignment.cards)
+    flags.insert(flags.end(), {"--device", std::to_string(card.number)});
+  return flags;
+}
+
+}  // namespace stoker::client

@@ -1,0 +1,1 @@
+stoker_test(loop stoker_loop)
