@@ -38,12 +38,22 @@ struct Stop {
   std::string reason;
 };
 
+/// Halt a CPU task in memory, since a Stop would lose what it has done since its last checkpoint.
+struct Suspend {
+  TaskId task{};
+  std::string reason;
+};
+
+struct Resume {
+  TaskId task{};
+};
+
 /// Tell the user.
 struct Notice {
   std::string text;
 };
 
-using Action = std::variant<Start, Promote, Stop, Notice>;
+using Action = std::variant<Start, Promote, Stop, Notice, Suspend, Resume>;
 
 struct Plan {
   std::vector<Action> actions;

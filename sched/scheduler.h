@@ -5,7 +5,9 @@
 #include <memory>
 #include <span>
 
+#include "sched/fetch.h"
 #include "sched/plan.h"
+#include "sched/rules.h"
 
 namespace stoker::sched {
 
@@ -17,6 +19,7 @@ class Scheduler {
   // The world. A second put replaces the first.
   void set_host(Host host);
   void set_devices(std::vector<coproc::Device> devices);
+  void set_rules(Rules rules);
   void set_readings(std::span<const coproc::Reading> readings, Time now);
   void put_project(Project project);
   void remove_project(ProjectId id);
@@ -28,6 +31,10 @@ class Scheduler {
   void remove_task(TaskId id);
 
   // What processes do.
+  /// Books a task whose process outlived the last daemon as running on `cards`, even if they are full.
+  /// Nothing if the task, the version or a card is unknown.
+  [[nodiscard]] std::optional<Start> adopt(TaskId id, VersionId version,
+                                           std::span<const coproc::DeviceId> cards, Time now);
   void task_spawned(TaskId id, int pid);
   /// It called stoker_acquire(), so its version can stand by and checkpoints on request.
   void task_reached_gate(TaskId id, Time now);
@@ -39,6 +46,17 @@ class Scheduler {
 
   /// To be called after any of the above.
   [[nodiscard]] Plan decide(Time now);
+
+  /// Whom to ask for how much. Pass every project that has a server, also those that cannot be asked now.
+  [[nodiscard]] FetchPlan plan_fetch(std::span<const Supplier> suppliers, Time now);
+  /// Call after putting the reply's tasks. A resource that was asked for and got none is backed off.
+  void fetch_answered(const WorkRequest& asked, const PerResource<int>& tasks_received, Time now);
+  /// For an update that the user asked for.
+  void clear_fetch_backoff(ProjectId id);
+
+  /// Why things are as they are, for each task, card and project whose name, id or address is `name`.
+  /// Without a name: every card and project.
+  [[nodiscard]] std::vector<Explanation> explain(std::string_view name, Time now);
 
   /// The run time that a task still needs, if anything is known about it.
   [[nodiscard]] std::optional<Seconds> time_left(TaskId id) const;

@@ -26,6 +26,7 @@ struct AppVersion {
   std::string app_name;
   PlanClass plan_class;
   std::optional<double> flops;  ///< The server's guess at its speed on the card that the server was told of.
+  std::optional<double> told_peak_flops;  ///< That card's peak. Without it, the vendor's fastest is assumed.
 };
 
 /// Why a task that the scheduler counts on may not start yet.

@@ -1,0 +1,60 @@
+// Work fetch: whom to ask for how much. The need is worked out card by card, and summed by vendor only at
+// the end, because that is all that a scheduler request can say.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sched/reason.h"
+#include "sched/work.h"
+
+namespace stoker::sched {
+
+/// What a request can ask for.
+enum class Resource { kCpu, kNvidia, kAmd, kIntel };
+constexpr std::array kResources{Resource::kCpu, Resource::kNvidia, Resource::kAmd, Resource::kIntel};
+
+template <class Value>
+struct PerResource {
+  std::array<Value, kResources.size()> values{};
+  [[nodiscard]] Value& operator[](Resource resource) { return values[raw(resource)]; }
+  [[nodiscard]] const Value& operator[](Resource resource) const { return values[raw(resource)]; }
+};
+
+/// BOINC's names: "CPU", "NVIDIA", "ATI" and "intel_gpu".
+[[nodiscard]] std::string_view name_of(Resource resource);
+/// Nothing for a device, or a class, that no request can ask work for.
+[[nodiscard]] std::optional<Resource> resource_of(const coproc::Device& device);
+[[nodiscard]] std::optional<Resource> resource_of(const PlanClass& plan_class);
+
+/// A project, as the code that talks to its server sees it.
+struct Supplier {
+  ProjectId project{};
+  std::string barred_because;      ///< "it is set to no new tasks", ... Empty if it may be asked now.
+  PerResource<bool> refused;       ///< By `no_rsc_pref`, `no_rsc_apps` and the like.
+  bool contacting = false;         ///< A request goes out anyway, so it may as well top up the buffer.
+  std::optional<Time> upload_due;  ///< The earliest deadline among results that wait to be uploaded.
+};
+
+struct ResourceRequest {
+  Seconds req_secs{};  ///< 0 if nothing is wanted.
+  double req_instances = 0;
+  Seconds estimated_delay{};
+  std::optional<coproc::DeviceId> describe;  ///< The card that the request should present as this vendor's.
+  Reason reason;
+};
+
+struct WorkRequest {
+  ProjectId project{};
+  PerResource<ResourceRequest> resources;
+  [[nodiscard]] bool wants_work() const;
+};
+
+struct FetchPlan {
+  std::vector<WorkRequest> requests;  ///< One for each supplier, in their order.
+  std::optional<Time> next_look;      ///< Ask again then, and whenever a task ends or a supplier changes.
+};
+
+}  // namespace stoker::sched
