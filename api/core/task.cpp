@@ -1,0 +1,177 @@
+#include "api/core/task.h"
+
+#include <fcntl.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "api/support/error.h"
+
+namespace stoker::api {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* kCheckpointFile = "stoker_checkpoint";
+constexpr int kAbortedByClient = 194;
+
+/// Tries until `done`, or until `patience` runs out.
+bool keep_trying(std::chrono::seconds patience, const std::function<bool()>& done) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (!done()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(20ms);
+  }
+  return true;
+}
+
+}  // namespace
+
+Task::Task(Path slot, const std::optional<std::string>& init_data, std::vector<int> device_flags)
+    : slot_{std::move(slot)},
+      standalone_{!init_data},
+      init_data_{init_data.value_or("")},
+      devices_{init_data_, std::move(device_flags), standalone_},
+      status_{init_data_.fields},
+      mailbox_{slot_} {
+  if (!gate_.present()) control_.open_gate();
+}
+
+void Task::lock_slot() {
+  // An orphan of an earlier client may still be writing its checkpoint. The lock goes when the process does.
+  const Path path = slot_ / "boinc_lockfile";
+  const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0664);
+  if (fd < 0) throw_errno("open", path);
+  // A file system that has no locks is no reason to stop.
+  if (!keep_trying(35s, [&] { return lockf(fd, F_TLOCK, 0) == 0 || (errno != EAGAIN && errno != EACCES); })) {
+    exit_temporarily(600, "another process is still running this task", false);
+  }
+}
+
+std::optional<std::string> Task::info(const std::string& name) const {
+  // A client rewrites the file when preferences change.
+  return InitData{read_whole(slot_ / "init_data.xml").value_or("")}.find(name);
+}
+
+std::string Task::resolve(const std::string& name) const {
+  const Path entry = slot_ / name;
+  std::error_code absent;
+  if (is_regular_file(symlink_status(entry, absent))) {
+    const std::string start = read_whole(entry, 4096).value_or("");
+    const auto target = Fields{start.substr(0, start.find('\n'))}.text("soft_link");
+    if (target) return slot_ / *target;
+  }
+  return entry;
+}
+
+void Task::acquire() {
+  require(cards_ != Cards::kReleased, "the cards were released, and do not come back");
+  if (cards_ == Cards::kHeld) return;
+  std::call_once(asked_for_cards_, [&] { gate_.send("acquire"); });
+  obey(control_.wait_for_gate());
+  cards_ = Cards::kHeld;
+  status_.restart_period();
+}
+
+void Task::release() {
+  Cards held = Cards::kHeld;
+  if (cards_.compare_exchange_strong(held, Cards::kReleased)) gate_.send("release");
+}
+
+bool Task::safe_point() {
+  const Verdict verdict = control_.safe_point(status_.checkpoint_due());
+  obey(verdict);
+  return verdict == Verdict::kCheckpoint;
+}
+
+void Task::save_checkpoint(std::string_view bytes) {
+  {
+    const std::lock_guard lock{checkpoint_mutex_};
+    status_.restart_period();  // On a full disk, do not try again at every safe point.
+    replace_whole(slot_ / kCheckpointFile, slot_ / "stoker_checkpoint.new", {seal(bytes), bytes},
+                  Durable::kYes);
+    loaded_checkpoint_.reset();
+    status_.note_checkpoint();
+  }
+  report_status(true);
+  obey(control_.after_checkpoint());
+}
+
+const std::optional<std::string>& Task::load_checkpoint() {
+  const std::lock_guard lock{checkpoint_mutex_};
+  auto file = read_whole(slot_ / kCheckpointFile);
+  loaded_checkpoint_ = file ? unseal(std::move(*file)) : std::nullopt;
+  if (file && !loaded_checkpoint_) warn("the checkpoint is damaged, so the task starts from the beginning");
+  return loaded_checkpoint_;
+}
+
+void Task::report_status(bool must_arrive) {
+  const std::lock_guard lock{report_mutex_};
+  const std::string message = status_.message();
+  if (must_arrive && gate_.present()) {
+    channels_.take(Channel::kStatus);  // The client must not read an older one after this.
+    gate_.send("status " + message);
+  } else {
+    channels_.put(Channel::kStatus, message);
+  }
+}
+
+void Task::say_last_words() {
+  // Only an app that has just sent several trickles waits here.
+  guard([&] {
+    if (channels_.attached() && !keep_trying(3s, [&] { return mailbox_.deliver(channels_); })) {
+      warn("the client did not take every trickle in time");
+    }
+    report_status(true);
+  });
+  std::fflush(nullptr);
+}
+
+void Task::obey(Verdict verdict) {
+  if (verdict != Verdict::kQuit && verdict != Verdict::kAbort) return;
+  say_last_words();
+  // The app did not choose this moment, so its other threads may still use what exit() would destroy.
+  std::_Exit(verdict == Verdict::kAbort ? kAbortedByClient : 0);
+}
+
+void Task::finish(int exit_status) {
+  release();
+  // Only eight bits reach the client, and a failure must not look like success.
+  if (exit_status != 0 && exit_status % 256 == 0) exit_status = 1;
+  if (std::fflush(nullptr) != 0 && exit_status == 0) {
+    warn("cannot write the app's output: " + std::generic_category().message(errno));
+    exit_status = 1;
+  }
+  if (exit_status == 0) status_.set_progress(1);
+  say_last_words();
+  if (standalone_) {
+    // The next run in this folder is a new task.
+    if (exit_status == 0) unlink((slot_ / kCheckpointFile).c_str());
+  } else if (guard([&] {
+               replace_whole(slot_ / "boinc_finish_called", slot_ / "stoker_exit",
+                             {std::to_string(exit_status), "\n"}, Durable::kNo);
+             }) != STOKER_OK) {
+    warn(stoker_last_error());
+  }
+  std::exit(exit_status);
+}
+
+void Task::exit_temporarily(int seconds, std::string reason, bool tell_user) {
+  // BOINC reads the reason as one line, and ignores the file if there is none.
+  if (trimmed(reason).empty()) reason = "the app gave no reason";
+  warn(reason);
+  std::ranges::replace(reason, '\n', ' ');
+  say_last_words();
+  if (standalone_) std::_Exit(EX_TEMPFAIL);
+  guard([&] {
+    replace_whole(
+        slot_ / "boinc_temporary_exit", slot_ / "stoker_exit",
+        {std::to_string(std::clamp(seconds, 0, 86400)), "\n", reason, tell_user ? "\nnotice\n" : "\n"},
+        Durable::kNo);
+  });
+  std::_Exit(0);
+}
+
+}  // namespace stoker::api

@@ -1,0 +1,75 @@
+// The task that this process runs. Its state is all here and none of it is static, so the ABI has one pointer
+// to keep. It is never destroyed, because the monitor's thread uses it while the process exits.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/core/channels.h"
+#include "api/core/control.h"
+#include "api/core/devices.h"
+#include "api/core/mailbox.h"
+#include "api/core/status.h"
+
+namespace stoker::api {
+
+class Task {
+ public:
+  /// `init_data` is the content of the slot's init_data.xml; without one the task is standalone.
+  Task(Path slot, const std::optional<std::string>& init_data, std::vector<int> device_flags);
+
+  /// Takes the slot's lock and starts the monitor.
+  void join_client();
+
+  [[nodiscard]] bool standalone() const { return standalone_; }
+  [[nodiscard]] std::optional<std::string> info(const std::string& name) const;
+  [[nodiscard]] std::string resolve(const std::string& name) const;
+  Devices& devices() { return devices_; }
+  Control& control() { return control_; }
+  Status& status() { return status_; }
+  Mailbox& mailbox() { return mailbox_; }
+
+  void acquire();
+  void release();
+  [[nodiscard]] bool safe_point();
+  void save_checkpoint(std::string_view bytes);
+  [[nodiscard]] const std::optional<std::string>& load_checkpoint();
+
+  [[noreturn]] void finish(int exit_status);
+  [[noreturn]] void exit_temporarily(int seconds, std::string reason, bool tell_user);
+
+ private:
+  enum class Cards { kNotAsked, kHeld, kReleased };
+
+  void lock_slot();
+  void monitor();
+  [[nodiscard]] bool client_alive(int& silent_seconds);
+  [[noreturn]] void outlive_client();
+  void report_status(bool must_arrive);
+  void say_last_words();
+  /// Exits if the verdict is to stop.
+  void obey(Verdict verdict);
+
+  const Path slot_;
+  const bool standalone_;
+  const InitData init_data_;
+  const Gate gate_ = Gate::inherit();
+  Devices devices_;
+  Status status_;
+  Control control_;
+  Mailbox mailbox_;
+  Channels channels_;
+  std::mutex report_mutex_;
+  std::once_flag asked_for_cards_;
+  std::atomic<Cards> cards_ = Cards::kNotAsked;
+  std::mutex checkpoint_mutex_;
+  std::optional<std::string> loaded_checkpoint_;
+};
+
+/// Throws unless stoker_start() has succeeded.
+[[nodiscard]] Task& current_task();
+
+}  // namespace stoker::api
