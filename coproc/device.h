@@ -43,6 +43,20 @@ struct CudaRoute {
   bool operator==(const CudaRoute&) const = default;
 };
 
+/// Answers of an OpenCL driver that Stoker only passes on to project servers.
+struct OpenClDetails {
+  std::uint32_t vendor_id = 0;
+  std::uint64_t half_fp_config = 0;
+  std::uint64_t single_fp_config = 0;
+  std::uint64_t execution_capabilities = 0;
+  Bytes local_memory;
+  int compute_units = 0;  ///< As this driver counts them.
+  int amd_simd_per_compute_unit = 0;
+  int amd_simd_width = 0;
+  int amd_simd_instruction_width = 0;
+  bool operator==(const OpenClDetails&) const = default;
+};
+
 /// How a task reaches a card through one OpenCL platform.
 struct OpenClRoute {
   std::string icd_library;     ///< The line of the platform's .icd file.
@@ -58,6 +72,10 @@ struct OpenClRoute {
   std::string extensions;
   Bytes global_memory;
   std::uint64_t double_fp_config = 0;
+  /// Among the platforms of its own ICD, with OCL_ICD_PLATFORM_SORT=none. Intel's ICD may have several.
+  int icd_platform_index = 0;
+  bool available = true;  ///< Routes that their driver calls unavailable come last.
+  OpenClDetails details;
   bool operator==(const OpenClRoute&) const = default;
 };
 
@@ -66,15 +84,29 @@ struct Peer {
   DeviceId id{};
   bool atomics = false;
   int performance_rank = 0;  ///< Lower is faster.
+  int nvlinks = 0;           ///< Between the two, directly or through switches.
   bool operator==(const Peer&) const = default;
 };
+
+enum class Distance { kSameSwitch, kSameNode, kOtherNode };
 
 /// What is near the card.
 struct Locality {
   std::optional<int> numa_node;
   std::vector<int> cpus;  ///< In the kernel's numbering. Empty if unknown.
   std::string rdma_adapter;
+  Distance rdma_adapter_distance = Distance::kSameNode;
   bool operator==(const Locality&) const = default;
+};
+
+/// Why one driver's device was taken for this card.
+enum class Evidence { kAlone, kUuid, kAddress, kAddressWithoutDomain, kHostCpu, kModelName, kListOrder };
+
+struct Match {
+  std::string driver;  ///< "CUDA", "NVML", "OpenCL (rusticl)"
+  Evidence by = Evidence::kAlone;
+  [[nodiscard]] bool guess() const { return by >= Evidence::kModelName; }
+  bool operator==(const Match&) const = default;
 };
 
 struct Device {
@@ -104,6 +136,15 @@ struct Device {
   std::vector<Peer> peers;  ///< Access need not be transitive.
   std::optional<int> peer_island;
   Locality locality;
+
+  Bytes reserved_memory;  ///< The driver's own, which nvidia-smi adds to `memory`.
+  std::optional<int> copy_engines;
+  std::optional<bool> kernel_timeout;  ///< Long kernels are killed, because a display is attached.
+  std::optional<bool> maps_host_memory;
+  std::optional<bool> pageable_memory_access;
+  bool dma_buf = false;
+  std::string slice_of;  ///< For a MIG slice, the UUID of the whole card.
+  std::vector<Match> matches;
 
   [[nodiscard]] bool usable() const { return unusable_because.empty(); }
   bool operator==(const Device&) const = default;

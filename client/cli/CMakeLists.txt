@@ -6,4 +6,6 @@ target_link_libraries(
   PRIVATE stoker_options
           nlohmann_json::nlohmann_json
           stoker_coproc
+          stoker_survey
 )
+add_dependencies(stoker_cli stoker_probe)

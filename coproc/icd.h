@@ -1,0 +1,20 @@
+// Which OpenCL drivers are registered, by the loaders' own rules. Asking a loader was turned down: it names
+// no files, and it dies with the first bad driver.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "coproc/probe_process.h"
+
+namespace stoker::coproc {
+
+struct Icd {
+  std::string library;
+  std::vector<std::string> files;  ///< Each place that registers it.
+};
+
+/// Each library once, in the order in which a loader meets them.
+[[nodiscard]] std::vector<Icd> registered_icds(const Variables& environment);
+
+}  // namespace stoker::coproc

@@ -1,0 +1,64 @@
+// The few parts of libcuda that the probe uses. Including cuda.h was turned down, so that a build without
+// the toolkit still finds NVIDIA cards. Where the toolkit is there, a test holds these against cuda.h.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+namespace stoker::coproc::cuda {
+
+enum Status : int {
+  kSuccess = 0,
+  kStubLibrary = 34,
+  kInsufficientDriver = 35,
+  kCallRequiresNewerDriver = 36,
+  kDeviceUnavailable = 46,
+  kNoDevice = 100,
+  kNotPermitted = 800,
+  kSystemNotReady = 802,
+  kSystemDriverMismatch = 803,
+  kCompatNotSupportedOnDevice = 804,
+};
+
+enum Attribute : int {
+  kClockKhz = 13,
+  kMultiprocessors = 16,
+  kKernelTimeout = 17,
+  kIntegrated = 18,
+  kCanMapHostMemory = 19,
+  kComputeMode = 20,
+  kCopyEngines = 40,
+  kCapabilityMajor = 75,
+  kCapabilityMinor = 76,
+  kSingleToDoubleRatio = 87,
+  kPageableMemoryAccess = 88,
+  kRdmaWithVmm = 110,
+  kRdma = 116,
+  kDmaBuf = 124,
+};
+
+enum PeerAttribute : int { kPerformanceRank = 1, kNativeAtomics = 3 };
+
+/// NVML has the same numbers.
+enum Mode : int { kProhibited = 2, kExclusiveProcess = 3 };
+
+using Uuid = std::array<unsigned char, 16>;
+struct Context;
+
+// Each is named after the symbol that it is the type of.
+using cuInit = Status(unsigned flags);
+using cuDriverGetVersion = Status(int* version);
+using cuDeviceGetCount = Status(int* count);
+using cuDeviceGet = Status(int* device, int ordinal);
+using cuDeviceGetName = Status(char* name, int size, int device);
+using cuDeviceGetUuid = Status(Uuid* uuid, int device);
+using cuDeviceGetUuid_v2 = Status(Uuid* uuid, int device);
+using cuDeviceGetPCIBusId = Status(char* text, int size, int device);
+using cuDeviceTotalMem_v2 = Status(std::size_t* bytes, int device);
+using cuDeviceGetAttribute = Status(int* value, Attribute attribute, int device);
+using cuDeviceCanAccessPeer = Status(int* can_access, int device, int peer);
+using cuDeviceGetP2PAttribute = Status(int* value, PeerAttribute attribute, int source, int target);
+using cuCtxCreate_v2 = Status(Context** context, unsigned flags, int device);
+using cuCtxDestroy_v2 = Status(Context* context);
+
+}  // namespace stoker::coproc::cuda

@@ -1,0 +1,103 @@
+// stoker-probe: asks one driver one question and writes the answer to descriptor 3. To watch it by hand:
+//
+//     stoker-probe cuda libcuda.so.1 3>&1
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#include <csignal>
+#include <span>
+#include <thread>
+
+#include "base/text.h"
+#include "coproc/probe/nvml_abi.h"
+#include "coproc/probe/probes.h"
+#include "coproc/probe_process.h"
+#include "coproc/sysfs.h"
+#include "coproc/wire.h"
+
+namespace stoker::coproc {
+namespace {
+
+void send_answer(std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t size = TEMP_FAILURE_RETRY(::write(kProbeSocket, text.data(), text.size()));
+    if (size <= 0) ::_exit(1);
+    text.remove_prefix(size);
+  }
+}
+
+void prepare_for_bad_drivers() {
+  const rlimit no_core{};
+  ::setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(SIGSEGV, SIG_DFL);
+  ::fcntl(kProbeSocket, F_SETFD, FD_CLOEXEC);  // Drivers start helpers.
+  // The client may die while a driver holds the main thread.
+  std::thread{[] {
+    pollfd client{.fd = kProbeSocket, .events = POLLRDHUP};
+    TEMP_FAILURE_RETRY(::poll(&client, 1, -1));
+    ::_exit(1);
+  }}.detach();
+}
+
+/// Answers each byte from the client with a line. A card is "ID=UUID" for NVML, or "ID=ADDRESS" for sysfs.
+void serve_readings(std::span<const std::string> cards) {
+  Report ignored;
+  std::optional<Driver> nvidia;
+  SysfsSensors sensors;
+  for (char request = 0; TEMP_FAILURE_RETRY(::read(kProbeSocket, &request, 1)) == 1;) {
+    std::vector<Reading> readings;
+    for (const std::string& card : cards) {
+      const auto parts = split(card, '=');
+      const auto address = parse_pci_address(parts.back());
+      if (!address && !nvidia &&
+          !STOKER_CALL(nvidia.emplace("libnvidia-ml.so.1", ignored), nvml, nvmlInit_v2))
+        nvidia.reset();
+      if (!address && !nvidia) continue;
+      Reading reading = address ? sensors.read(*address, std::chrono::steady_clock::now().time_since_epoch())
+                                : read_nvml(*nvidia, std::string{parts.back()});
+      if (reading == Reading{}) continue;
+      reading.device = parse_device_id(parts.front()).value_or(DeviceId{});
+      readings.push_back(std::move(reading));
+    }
+    send_answer(encode(readings));
+  }
+}
+
+std::optional<Report> answer(const std::vector<std::string>& words) {
+  const auto is = [&](std::string_view verb, std::size_t arguments) {
+    return words.size() > arguments && words[0] == verb;
+  };
+  const auto number = [&](std::size_t i) { return static_cast<int>(parse_integer(words[i]).value_or(0)); };
+  if (is("cuda", 1)) return probe_cuda(words[1]);
+  if (is("nvml", 1)) return probe_nvml(words[1]);
+  if (is("opencl", 1)) return probe_icd(words[1]);
+  if (is("loader", 1)) return probe_loader(words[1]);
+  if (is("host", 0)) return probe_host();
+  if (is("cuda-context", 1)) return try_cuda_context(number(1));
+  if (is("opencl-context", 3)) return try_opencl_context(words[1], number(2), number(3));
+  return std::nullopt;
+}
+
+int run_probe(const std::vector<std::string>& words) {
+  if (words.empty() || ::fcntl(kProbeSocket, F_GETFD) < 0) {
+    fmt::print(stderr, "stoker-probe is Stoker's own helper; run `stoker devices` instead.\n");
+    return 2;
+  }
+  prepare_for_bad_drivers();
+  if (words.front() == "readings") {
+    serve_readings(std::span{words}.subspan(1));
+    return 0;
+  }
+  const auto report = answer(words);
+  if (report) send_answer(encode(*report));
+  return report ? 0 : 2;
+}
+
+}  // namespace
+}  // namespace stoker::coproc
+
+int main(int argc, char** argv) {
+  // Drivers' exit handlers are slow, and some crash.
+  ::_exit(stoker::coproc::run_probe({argv + 1, argv + argc}));
+}

@@ -1,0 +1,24 @@
+// The questions that stoker-probe can put. Each process asks one, so that a driver's crash costs only that.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "coproc/probe/driver.h"
+
+namespace stoker::coproc {
+
+[[nodiscard]] Report probe_cuda(const std::string& library);
+[[nodiscard]] Report probe_nvml(const std::string& library);
+[[nodiscard]] Report probe_icd(const std::string& library);
+[[nodiscard]] Report probe_loader(const std::string& library);
+[[nodiscard]] Report probe_host();
+
+/// Each makes a context and destroys it again.
+[[nodiscard]] Report try_cuda_context(int ordinal);
+[[nodiscard]] Report try_opencl_context(const std::string& library, int platform, int device);
+
+/// Leaves `device` to the caller. NVML must have been initialised.
+[[nodiscard]] Reading read_nvml(const Driver& driver, const std::string& uuid);
+
+}  // namespace stoker::coproc

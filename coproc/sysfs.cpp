@@ -1,0 +1,95 @@
+#include "coproc/sysfs.h"
+
+#include <glob.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+
+namespace stoker::coproc {
+namespace {
+
+/// From the first file that matches and holds a number.
+std::optional<double> number_in(const Path& pattern, double scale = 1) {
+  for (const Path& file : glob_paths(pattern.string())) {
+    if (const auto value = parse_real(read_file(file).value_or(""))) return *value * scale;
+  }
+  return std::nullopt;
+}
+
+/// The card's own memory that one open DRM file holds, under amdgpu's, xe's or i915's key.
+std::optional<Bytes> memory_in_fdinfo(std::string_view info) {
+  for (const char* key :
+       {"drm-memory-vram:", "drm-resident-vram:", "drm-resident-vram0:", "drm-resident-local0:"}) {
+    const auto text = between(info, key, "\n");
+    const auto count = text ? parse_real(split(*text, ' ').front()) : std::nullopt;
+    if (count) return mib(*count / (text->ends_with("MiB") ? 1 : text->ends_with("KiB") ? 1 << 10 : 1 << 20));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Path> glob_paths(const std::string& pattern) {
+  glob_t found{};
+  std::vector<Path> paths;
+  if (::glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0)
+    paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return paths;
+}
+
+Path sysfs_folder(const PciAddress& address, const Path& root) {
+  return root / "sys/bus/pci/devices" / to_string(address);
+}
+
+Reading SysfsSensors::read(const PciAddress& address, Seconds now) {
+  const Path card = sysfs_folder(address, root_);
+  Reading reading{.temperature_celsius = number_in(card / "hwmon/hwmon*/temp[12]_input", 1e-3),
+                  .power_watts = number_in(card / "hwmon/hwmon*/power1_{average,input}", 1e-6),
+                  .utilisation = number_in(card / "gpu_busy_percent", 1e-2),
+                  .users = users(address)};
+  const auto total = number_in(card / "mem_info_vram_total");
+  const auto used = number_in(card / "mem_info_vram_used");
+  if (total && used) reading.free_memory = Bytes{static_cast<std::int64_t>(*total - *used)};
+
+  const auto microwatts = rate(card / "hwmon/hwmon*/energy[12]_input", now);
+  if (!reading.power_watts && microwatts) reading.power_watts = *microwatts * 1e-6;
+  const auto idle_ms =
+      rate(card / "{drm/card*/power/rc6_residency_ms,tile0/gt0/gtidle/idle_residency_ms}", now);
+  if (!reading.utilisation && idle_ms) reading.utilisation = std::clamp(1 - *idle_ms / 1000, 0.0, 1.0);
+  return reading;
+}
+
+std::optional<double> SysfsSensors::rate(const Path& pattern, Seconds now) {
+  const auto value = number_in(pattern);
+  if (!value) return std::nullopt;
+  const Count last =
+      std::exchange(counts_.try_emplace(pattern, Count{*value, now}).first->second, {*value, now});
+  if (now <= last.at || *value < last.value) return std::nullopt;
+  return (*value - last.value) / (now - last.at).count();
+}
+
+std::vector<CardUser> SysfsSensors::users(const PciAddress& address) const {
+  std::map<int, CardUser> by_pid;
+  std::set<std::string> clients;  // A duplicated or inherited descriptor shows the same memory again.
+  for (const Path& link : glob_paths((root_ / "proc/[0-9]*/fd/*").string())) {
+    std::error_code ignored;
+    if (!std::filesystem::read_symlink(link, ignored).string().starts_with("/dev/dri/")) continue;
+    const Path process = link.parent_path().parent_path();
+    const std::string info = read_file(process / "fdinfo" / link.filename()).value_or("");
+    if (parse_pci_address(between(info, "drm-pdev:", "\n").value_or("")) != address) continue;
+    const auto pid = static_cast<int>(parse_integer(process.filename().string()).value_or(0));
+    CardUser& user = by_pid.try_emplace(pid, CardUser{.pid = pid}).first->second;
+    const auto memory = memory_in_fdinfo(info);
+    if (memory && clients.emplace(between(info, "drm-client-id:", "\n").value_or(link.native())).second) {
+      user.memory = user.memory.value_or(Bytes{}) + *memory;
+    }
+  }
+  std::vector<CardUser> found;
+  for (const auto& [pid, user] : by_pid) found.push_back(user);
+  return found;
+}
+
+}  // namespace stoker::coproc
