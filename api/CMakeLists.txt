@@ -7,3 +7,22 @@ stoker_api_part(stoker core)
 target_compile_definitions(stoker_api_core PRIVATE STOKER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libstoker PUBLIC Threads::Threads stdc++ m)
 target_link_libraries(libstoker_shared PRIVATE Threads::Threads)
+
+if(OpenCL_FOUND)
+  stoker_api_part(stoker_opencl opencl)
+  foreach(target IN ITEMS stoker_api_opencl libstoker_opencl libstoker_opencl_shared)
+    target_link_libraries(${target} PUBLIC OpenCL::OpenCL)
+  endforeach()
+endif()
+
+if(STOKER_HAVE_CUDA)
+  stoker_api_part(stoker_cuda cuda)
+  foreach(target IN ITEMS stoker_api_cuda libstoker_cuda libstoker_cuda_shared)
+    # Only the toolkit's headers: the driver is opened at run time.
+    target_link_libraries(${target} PUBLIC CUDA::toolkit ${CMAKE_DL_LIBS})
+  endforeach()
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(examples)
+endif()

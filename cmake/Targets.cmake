@@ -34,3 +34,11 @@ endfunction()
 
 # Whatever the build writes and a source file includes depends from this, so that clang-tidy can find it.
 add_custom_target(generated_sources)
+
+# stoker_embed(FILE NAME) writes FILE as a C++ string literal to NAME in the current build folder. It does so
+# when configuring, which a change to FILE sets off again.
+function(stoker_embed file name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(READ "${file}" text)
+  file(CONFIGURE OUTPUT "${name}" CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+endfunction()

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "stoker.h"
+#include "stoker.hpp"
 
 namespace stoker::api {
 
@@ -55,6 +55,25 @@ struct Identity {
   const bool slice = std::string_view{card.uuid}.starts_with("MIG-");
   if (found == listed.end() && !slice) found = std::ranges::find_if(listed, same_pci);
   return found == listed.end() ? -1 : static_cast<int>(found - listed.begin());
+}
+
+[[nodiscard]] inline std::string card_label(const stoker_device& card) {
+  const std::string place = *card.pci != '\0' ? card.pci : card.uuid;
+  return card.name + (place.empty() ? "" : " (" + place + ")");
+}
+
+/// A user who typed the number can mend it; a client's card may come back.
+[[noreturn]] inline void throw_no_such_device(const std::string& api, int number, std::size_t count) {
+  throw Exception{stoker_is_standalone() != 0 && count > 0 ? STOKER_ERROR_USAGE : STOKER_ERROR_DRIVER,
+                  api + " has no device " + std::to_string(number) + ": it lists " + std::to_string(count) +
+                      ", numbered from 0"};
+}
+
+inline void require_memory(const stoker_device& card, std::uint64_t available, std::uint64_t needed) {
+  if (available >= needed) return;
+  throw Exception{STOKER_ERROR_MEMORY, "this task needs " + std::to_string(((needed - 1) >> 20) + 1) +
+                                           " MiB of video memory, but " + card_label(card) + " has " +
+                                           std::to_string(available >> 20) + " MiB to give"};
 }
 
 /// A description in which nothing is known.

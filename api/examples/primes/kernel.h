@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+namespace primes {
+
+/// Loads the kernel, which CUDA would otherwise do at the first launch, on the task's time.
+cudaError_t load_sieve();
+cudaError_t launch_sieve(std::uint64_t begin, std::uint64_t end, const std::uint32_t* divisors,
+                         std::uint32_t divisor_count, std::uint32_t* total);
+
+}  // namespace primes

@@ -1,0 +1,82 @@
+// Counts the primes in a range. The file `in` holds "LOW HIGH", and `out` gets the number of primes p with
+// LOW <= p < HIGH.
+#include <chrono>
+#include <cmath>
+#include <stoker.hpp>
+
+#include "../common/numbers.h"
+#include "sieve.h"
+
+namespace primes {
+namespace {
+
+constexpr std::uint64_t kHighest = 1'000'000'000'000'000;
+constexpr std::uint64_t kFirstSieved = 32;
+
+// Holds only numbers, so either version can resume what the other began.
+struct State {
+  std::uint64_t low, high, next, count;
+};
+
+std::vector<std::uint32_t> primes_between(std::uint64_t low, std::uint64_t high) {
+  std::vector<bool> composite(high);
+  std::vector<std::uint32_t> found;
+  for (std::uint64_t n = 2; n < high; ++n) {
+    if (composite[n]) continue;
+    if (n >= low) found.push_back(n);
+    for (std::uint64_t multiple = n * n; multiple < high; multiple += n) composite[multiple] = true;
+  }
+  return found;
+}
+
+State first_state() {
+  const auto [low, high] = examples::read_numbers<2>("LOW and HIGH", "0 1000000000");
+  if (low > high) throw std::runtime_error{"in: LOW is above HIGH; write the lower number first"};
+  if (high > kHighest) throw std::runtime_error{"in: HIGH may be at most " + std::to_string(kHighest)};
+  const auto saved = stoker::load_checkpoint<State>();
+  if (saved && saved->low == low && saved->high == high) {
+    std::fprintf(stderr, "Resuming at %s\n", std::to_string(saved->next).c_str());
+    return *saved;
+  }
+  return {low, high, std::max(low, kFirstSieved), primes_between(low, std::min(high, kFirstSieved)).size()};
+}
+
+// Long enough to fill the card, short enough to obey the client soon. The count must fit 32 bits.
+std::uint64_t next_batch(std::uint64_t batch, std::chrono::duration<double> took) {
+  constexpr double kSeconds = 0.1;
+  const double scaled = static_cast<double>(batch) * std::min(kSeconds / took.count(), 16.0);
+  return static_cast<std::uint64_t>(std::clamp(scaled, 0x1p22, 0x1p35));
+}
+
+void count_primes() {
+  State state = first_state();
+  // Up to 37 at least, so that the list is never empty.
+  const auto root = static_cast<std::uint64_t>(std::sqrt(static_cast<double>(state.high)));
+  const auto sieve = make_sieve(primes_between(kFirstSieved, std::max<std::uint64_t>(root, 37) + 1));
+
+  const stoker::Lease lease;
+  for (std::uint64_t batch = 1 << 24; state.next < state.high;) {
+    const std::uint64_t end = std::min(state.high, state.next + batch);
+    const auto start = std::chrono::steady_clock::now();
+    if (state.next / 2 < end / 2) state.count += sieve->count(state.next / 2, end / 2);
+    batch = next_batch(batch, std::chrono::steady_clock::now() - start);
+    state.next = end;
+    const double done = static_cast<double>(end - state.low) / static_cast<double>(state.high - state.low);
+    if (end < state.high && stoker::safe_point(done)) stoker::save_checkpoint(state);
+  }
+  stoker_release();
+  stoker::write_output("out", std::to_string(state.count) + "\n");
+}
+
+}  // namespace
+}  // namespace primes
+
+int main(int argc, char** argv) {
+  stoker::run(argc, argv, [](const stoker::Arguments& arguments) {
+    if (!arguments.empty()) {
+      throw std::runtime_error{
+          "the only argument is --device N; the range goes in the file 'in' as: LOW HIGH"};
+    }
+    primes::count_primes();
+  });
+}
