@@ -1,0 +1,131 @@
+// The ICD's entry points, platform queries and device enumeration.
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "cl_objects.h"
+#include "visibility.h"
+
+namespace simgpu::cl {
+namespace {
+
+cl_int get_platform_info(cl_platform_id, cl_platform_info name, std::size_t capacity, void* buffer,
+                         std::size_t* size_out) {
+  const Reply reply{capacity, buffer, size_out};
+  const Platform& spec = *platform()->spec;
+  switch (name) {
+    case CL_PLATFORM_PROFILE: return reply.text("FULL_PROFILE");
+    case CL_PLATFORM_NAME: return reply.text(spec.name);
+    case CL_PLATFORM_VENDOR: return reply.text(spec.vendor);
+    case CL_PLATFORM_VERSION: return reply.text(spec.version);
+    case CL_PLATFORM_ICD_SUFFIX_KHR: return reply.text(spec.icd_suffix);
+    case CL_PLATFORM_EXTENSIONS: return reply_extensions(reply, false);
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return reply_extensions(reply, true);
+    case CL_PLATFORM_NUMERIC_VERSION: return reply.value<cl_version>(numeric_version(spec.version));
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION: return reply.value<cl_ulong>(0);
+    default: return CL_INVALID_VALUE;
+  }
+}
+
+cl_int get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  if (count) *count = 0;
+  if (const int error = platform()->spec->fault.strike(Stage::init)) return error;
+  if (platforms ? capacity == 0 : !count) return CL_INVALID_VALUE;
+  if (platform()->spec->driver == "nvidia" && platform()->devices.empty()) return CL_PLATFORM_NOT_FOUND_KHR;
+  if (platforms) platforms[0] = platform();
+  if (count) *count = 1;
+  return CL_SUCCESS;
+}
+
+void* find_function(const char* name) {
+  const std::string wanted = name ? name : "";
+  if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(&get_platform_ids);
+  if (wanted == "clGetPlatformInfo") return reinterpret_cast<void*>(&get_platform_info);
+  return nullptr;
+}
+
+cl_icd_dispatch make_dispatch() {
+  cl_icd_dispatch table{};
+  table.clGetPlatformIDs = get_platform_ids;
+  table.clGetPlatformInfo = get_platform_info;
+  table.clGetDeviceIDs = get_device_ids;
+  table.clGetDeviceInfo = get_device_info;
+  table.clGetExtensionFunctionAddress = find_function;
+  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id, const char* name) {
+    return find_function(name);
+  };
+  table.clRetainDevice = table.clReleaseDevice = [](cl_device_id) { return CL_SUCCESS; };
+  add_context_calls(table);
+  return table;
+}
+
+// Where CUDA_VISIBLE_DEVICES or MIG narrows CUDA's list, NVIDIA's ICD shows that same list.
+void apply_cuda_filter(std::vector<_cl_device_id>& devices) {
+  const auto is_slice = [](const _cl_device_id& device) { return !device.card->mig_parent.empty(); };
+  if (!std::getenv("CUDA_VISIBLE_DEVICES") && std::ranges::none_of(devices, is_slice)) return;
+  std::vector<_cl_device_id> kept;
+  for (const Card* card : cuda_devices().value_or(std::vector<const Card*>{}))
+    if (const auto found = std::ranges::find(devices, card, &_cl_device_id::card); found != devices.end())
+      kept.push_back(*found);
+  devices = kept;
+}
+
+// The copy of this library named libsimcl-N.so serves the rig's platform N.
+_cl_platform_id make_platform() {
+  static const cl_icd_dispatch table = make_dispatch();
+  const std::string path = library_path();
+  const Platform& spec = rig().platforms.at(std::stoul(path.substr(path.rfind('-') + 1)));
+  _cl_platform_id made{&table, &spec, {}};
+  for (const ClDevice& view : spec.devices) made.devices.push_back({&table, &view, &rig().card(view.card)});
+  if (spec.driver == "nvidia") apply_cuda_filter(made.devices);
+  return made;
+}
+
+}  // namespace
+
+cl_platform_id platform() {
+  static _cl_platform_id instance = make_platform();
+  return &instance;
+}
+
+cl_device_type type_of(const Card& card) {
+  if (card.kind == "gpu") return CL_DEVICE_TYPE_GPU;
+  return card.kind == "cpu" ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_ACCELERATOR;
+}
+
+cl_version numeric_version(const std::string& text) {
+  unsigned major = 0, minor = 0;
+  std::sscanf(text.c_str(), "OpenCL %u.%u", &major, &minor);
+  return CL_MAKE_VERSION(major, minor, 0);
+}
+
+cl_int get_device_ids(cl_platform_id, cl_device_type type, cl_uint capacity, cl_device_id* devices,
+                      cl_uint* count) {
+  if (const int error = platform()->spec->fault.strike(Stage::enumerate)) return error;
+  if (devices ? capacity == 0 : !count) return CL_INVALID_VALUE;
+  if (type == 0) return CL_INVALID_DEVICE_TYPE;
+  cl_uint found = 0;
+  for (_cl_device_id& device : platform()->devices) {
+    const bool is_default = &device == &platform()->devices.front();
+    if (!(type & (type_of(*device.card) | (is_default ? CL_DEVICE_TYPE_DEFAULT : 0)))) continue;
+    if (devices && found < capacity) devices[found] = &device;
+    ++found;
+  }
+  if (count) *count = found;
+  return found ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
+}
+
+}  // namespace simgpu::cl
+
+SIMGPU_EXPORT void* clGetExtensionFunctionAddress(const char* name) {
+  return simgpu::cl::find_function(name);
+}
+
+SIMGPU_EXPORT cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  return simgpu::cl::get_platform_ids(capacity, platforms, count);
+}
+
+SIMGPU_EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, std::size_t capacity,
+                                       void* buffer, std::size_t* size_out) {
+  return simgpu::cl::get_platform_info(platform, name, capacity, buffer, size_out);
+}
