@@ -1,0 +1,2 @@
+stoker_test(devices stoker_devices stoker_simgpu)
+add_dependencies(test_devices stoker_cli)
