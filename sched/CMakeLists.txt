@@ -1,2 +1,2 @@
-stoker_library(sched .)
+stoker_library(sched . policy)
 target_link_libraries(stoker_sched PUBLIC stoker_coproc)

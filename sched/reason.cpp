@@ -17,6 +17,8 @@ constexpr Wording kWordings[] = {
     {Cause::kRunning, "running", "running {0}"},
     {Cause::kStandby, "standby", "started early, and takes over {0} the moment it comes free"},
     {Cause::kStopping, "stopping", "being stopped: {0}"},
+    {Cause::kHalted, "halted", "halted in memory: {0}"},
+    {Cause::kTaskCount, "task_count", "{0} here, {2} running"},
     {Cause::kFinishing, "finishing", "done computing, and about to exit"},
     {Cause::kHung, "hung", "seems hung: no progress, CPU use or GPU use for {2}"},
     {Cause::kWrongCard, "wrong_card", "was given {1}, but really uses {2}"},
@@ -68,7 +70,6 @@ constexpr Wording kWordings[] = {
     {Cause::kEnoughQueued, "enough_queued", "not asked for work: {0} has as much queued as it can run"},
     {Cause::kUploadsLate, "uploads_late", "not asked for work: finished tasks are overdue for upload"},
     {Cause::kNoDevice, "no_device", "not asked for work: there is no such device to run it"},
-    {Cause::kNoFit, "no_fit", "not asked for work: none of its apps can run here"},
 };
 
 const Wording& wording_of(Cause cause) { return *std::ranges::find(kWordings, cause, &Wording::cause); }

@@ -19,12 +19,14 @@ enum class Cause {
   kRunning,
   kStandby,
   kStopping,
+  kHalted,
   kFinishing,
   kHung,
   kWrongCard,
   kWaiting,
   kIdle,
   kNoTasks,
+  kTaskCount,
   kReady,
   // A task that may not start anywhere.
   kDownloading,
@@ -74,7 +76,6 @@ enum class Cause {
   kEnoughQueued,
   kUploadsLate,
   kNoDevice,
-  kNoFit,
 };
 
 using Quantity = std::variant<std::monostate, double, Bytes, Seconds, std::string>;

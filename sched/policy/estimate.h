@@ -1,0 +1,32 @@
+// How long tasks take. Speed is learnt for each version on each card; BOINC's one correction factor for a
+// whole project lets one app's bad estimate spoil those of the others.
+#pragma once
+
+#include "sched/policy/world.h"
+
+namespace stoker::sched::policy {
+
+/// Seconds for each unit of Entry::work_left(): as measured here, else on another card and scaled, else as
+/// the server guessed. Nothing for a task without an estimate, until one of its kind has finished.
+[[nodiscard]] std::optional<double> pace(const World& world, const Offer& offer, bool sized);
+[[nodiscard]] std::optional<Seconds> duration(const World& world, const Entry& entry, const Offer& offer);
+[[nodiscard]] std::optional<Seconds> time_left(const World& world, const Process& process);
+
+/// The least time that a running task is likely still to need. Zero where there is no telling.
+[[nodiscard]] Seconds least_time_left(const World& world, const Process& process);
+/// The shortest recent run of a task of this size, if one has been measured.
+[[nodiscard]] std::optional<Seconds> shortest_run(const World& world, const Process& process);
+
+[[nodiscard]] std::optional<Seconds> time_limit(const World& world, const Entry& entry,
+                                                std::span<const Offer* const> team);
+
+/// From a task that succeeded.
+void learn_pace(World& world, const Process& process, Seconds run_time);
+/// From a report of progress.
+void learn_cpu_use(World& world, Process& process);
+
+[[nodiscard]] std::string to_text(const Experience& experience);
+/// Skips the lines that it cannot read.
+void read_text(std::string_view text, Experience& experience);
+
+}  // namespace stoker::sched::policy

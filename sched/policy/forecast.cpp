@@ -1,0 +1,246 @@
+#include "sched/policy/forecast.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "sched/policy/estimate.h"
+#include "sched/policy/room.h"
+#include "sched/policy/shares.h"
+#include "sched/policy/stages.h"
+
+namespace stoker::sched::policy {
+namespace {
+
+constexpr std::size_t kTasksPlayed = 256;
+constexpr std::size_t kLumps = 32;
+constexpr Seconds kUnknownLength{60};
+constexpr Seconds kForecastLife{300};
+constexpr Seconds kReportingTime{120};
+
+/// One task, or several taken as alike.
+struct Lump {
+  double tasks = 1;
+  double work = 0;  ///< Of each.
+  Time deadline = kNever;
+};
+
+struct Outlet {
+  const Offer* offer;
+  std::optional<double> pace;
+  Seconds* busy;
+  Seconds* held;
+};
+
+struct Stream {
+  const Lane* lane = nullptr;
+  std::vector<Lump> lumps;  ///< The next one last.
+  std::vector<Outlet> outlets;
+  double* charged = nullptr;
+  double standing = 0;
+};
+
+void add_lumps(std::vector<Lump>& lumps, std::size_t tasks, double work, Time first_due, Time last_due) {
+  const std::size_t count = std::min(tasks, kLumps);
+  for (std::size_t index = 1; index <= count; ++index) {
+    const double part = static_cast<double>(index) / static_cast<double>(count);
+    lumps.push_back({static_cast<double>(tasks) / static_cast<double>(count),
+                     std::max(work, 0.0) / static_cast<double>(tasks),
+                     first_due + part * (last_due - first_due)});
+  }
+}
+
+std::vector<Lump> lumps_of(const Lane& lane, std::size_t most_played, bool with_downloads) {
+  std::vector<Lump> lumps;
+  double rest = lane.ready_work;
+  auto ticket = lane.ready.begin();
+  for (; ticket != lane.ready.end() && lumps.size() < most_played; ++ticket) {
+    lumps.push_back({1, ticket->entry->work_left(), ticket->deadline});
+    rest -= lumps.back().work;
+  }
+  if (ticket != lane.ready.end()) {
+    add_lumps(lumps, lane.ready.size() - lumps.size(), rest, ticket->deadline, lane.ready.rbegin()->deadline);
+  }
+  if (with_downloads) add_lumps(lumps, lane.downloading, lane.downloading_work, kNever, kNever);
+  std::ranges::reverse(lumps);
+  return lumps;
+}
+
+class Player {
+ public:
+  Player(World& world, Side side, std::optional<Seconds> horizon)
+      : world_(world), side_(side), horizon_(horizon), cpus_(std::max(cpus_for_cpu_work(world), 1.0)) {}
+
+  Forecast play(Order order) && {
+    for (const auto& [id, process] : world_.processes) {
+      if (process.side() == side_ && process.phase != Phase::kReleased) add_running(process);
+    }
+    std::vector<Stream> streams = open_streams();
+    while (!streams.empty()) {
+      const auto next =
+          std::ranges::min_element(streams, {}, [&](const Stream& one) { return turn(one, order); });
+      add_lump(*next, next->lumps.back());
+      next->lumps.pop_back();
+      if (next->lumps.empty()) streams.erase(next);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] double share_of(const Usage& usage) const {
+    return std::min(side_ == kGpuSide ? usage.gpus : counted_cpus(usage.cpus) / cpus_, 1.0);
+  }
+
+  [[nodiscard]] Seconds within_horizon(Seconds span) const { return std::min(span, horizon_.value_or(span)); }
+
+  [[nodiscard]] std::pair<double, double> turn(const Stream& stream, Order order) const {
+    const double due = to_unix(stream.lumps.back().deadline);
+    if (order == Order::kByDeadline) return {due, 0};
+    if (order == Order::kFewestCardsFirst) return {static_cast<double>(stream.outlets.size()), due};
+    const double share = stream.lane->project->share[side_];
+    return {share > 0 ? stream.standing + *stream.charged / share : 1e300, due};
+  }
+
+  void note_end(ProjectId project, Seconds end, const Lump& lump) {
+    Seconds& reach = result_.reach[project];
+    reach = std::max(reach, end);
+    if (world_.now() + with_margin(end) + kReportingTime <= lump.deadline) return;
+    result_.latest_missed = std::max(result_.latest_missed.value_or(lump.deadline), lump.deadline);
+    result_.missed[project] += static_cast<std::size_t>(lump.tasks);
+  }
+
+  void add_running(const Process& process) {
+    const Task& task = process.entry->task;
+    const Seconds left = within_horizon(time_left(world_, process).value_or(kUnknownLength));
+    const Seconds wait = process.computes ? Seconds{} : result_.busy[process.place()];
+    for (const DeviceId place : process.cards.empty() ? std::vector{kCpuId} : process.cards) {
+      result_.busy[place] += left * share_of(process.usage);
+      result_.held[{task.project, place}] += left * share_of(process.usage);
+    }
+    for (const Limit* limit : process.limits)
+      result_.limited[limit_key(*limit, process.place())] += left / limit->most;
+    note_end(task.project, wait + left, {1, 0, process.entry->deadline()});
+  }
+
+  std::vector<Stream> open_streams() {
+    std::vector<Stream> streams;
+    for (const auto& [key, lane] : world_.lanes) {
+      const bool waiting = !lane.ready.empty() || (horizon_ && lane.downloading > 0);
+      const bool on_this_side =
+          side_ == kGpuSide ? !lane.on_cards.empty() : lane.on_cards.empty() && lane.on_cpus;
+      if (!waiting || !on_this_side || lane.project->facts.suspended) continue;
+      Stream& stream = streams.emplace_back(Stream{&lane, {}, {}, &charged_[key.project]});
+      stream.standing = standing(world_, *lane.project, side_);
+      for (const Offer* offer : side_ == kGpuSide ? lane.on_cards : std::vector{lane.on_cpus}) {
+        stream.outlets.push_back({offer, pace(world_, *offer, key.sized), &result_.busy[offer->place()],
+                                  &result_.held[{key.project, offer->place()}]});
+      }
+    }
+    for (Stream& stream : streams) {
+      stream.lumps =
+          lumps_of(*stream.lane, std::max(kTasksPlayed / streams.size(), kLumps), horizon_.has_value());
+    }
+    return streams;
+  }
+
+  static Seconds length_on(const Outlet& outlet, const Lump& lump) {
+    return outlet.pace ? Seconds{*outlet.pace * lump.work} : kUnknownLength;
+  }
+
+  /// As placement does: the first cards to come free, apart from those that are too slow for the deadline.
+  std::span<Outlet> choose_outlets(Stream& stream, const Lump& lump) const {
+    const auto key = [&](const Outlet& outlet) {
+      const Seconds end = *outlet.busy + length_on(outlet, lump);
+      const bool late = world_.now() + *outlet.busy + with_margin(length_on(outlet, lump)) > lump.deadline;
+      return std::tuple{late, late || lump.tasks > 1 ? end : *outlet.busy, end};
+    };
+    auto& outlets = stream.outlets;
+    std::iter_swap(outlets.begin(), std::ranges::min_element(outlets, {}, key));
+    const auto count = std::min(static_cast<std::size_t>(outlets.front().offer->cards()), outlets.size());
+    if (count > 1) std::ranges::sort(outlets, {}, key);
+    return std::span{outlets}.first(count);
+  }
+
+  void add_lump(Stream& stream, const Lump& lump) {
+    const auto team = choose_outlets(stream, lump);
+    const Offer& offer = *team.front().offer;
+    const Seconds each = within_horizon(length_on(team.front(), lump));
+    const Seconds all = each * lump.tasks;
+    const Seconds load = all * share_of(offer.fit.usage);
+    Seconds end = *team.back().busy + std::max(each, load);
+    double counted = 1;
+    for (const Limit* limit : offer.limits) {
+      Seconds& limited = result_.limited[limit_key(*limit, offer.place())];
+      const Seconds span = all / limit->most;
+      if (horizon_ && span > Seconds{})
+        counted = std::min(counted, std::max((*horizon_ - limited) / span, 0.0));
+      end = std::max(end, limited + std::max(each, span));
+      limited += span;
+    }
+    for (const Outlet& outlet : team) {
+      *outlet.busy += counted * load;
+      *outlet.held += counted * load;
+      *stream.charged += charge_rate(*outlet.offer) * all.count();
+    }
+    note_end(stream.lane->key.project, end, lump);
+  }
+
+  World& world_;
+  Side side_;
+  std::optional<Seconds> horizon_;
+  double cpus_;
+  std::map<ProjectId, double> charged_;
+  Forecast result_;
+};
+
+void tell_of_late_tasks(World& world, const std::map<ProjectId, std::size_t>& missed) {
+  Outlook& outlook = world.outlook;
+  std::vector<std::string> parts;
+  outlook.late_projects.clear();
+  for (const auto& [project, count] : missed) {
+    outlook.late_projects.insert(project);
+    parts.push_back(fmt::format("{} of {}", count_of(count, "task"), world.projects.at(project).facts.name));
+  }
+  if (parts.empty() || (outlook.told_at && world.now() - *outlook.told_at < Seconds{6 * 3600})) return;
+  outlook.told_at = world.now();
+  world.notify(fmt::format("Deadlines are at risk for {}, even though the earliest now go first.",
+                           join(parts, " and ")));
+}
+
+}  // namespace
+
+std::pair<const Limit*, DeviceId> limit_key(const Limit& limit, DeviceId place) {
+  return {&limit, limit.on_each ? place : kCpuId};
+}
+
+Forecast forecast(World& world, Side side, Order order, std::optional<Seconds> horizon) {
+  return Player{world, side, horizon}.play(order);
+}
+
+void watch_deadlines(World& world) {
+  Outlook& outlook = world.outlook;
+  const bool any_waits = std::ranges::any_of(world.lanes, [](const auto& one) {
+    return !one.second.ready.empty() && one.second.head().task.deadline;
+  });
+  const bool any_runs = std::ranges::any_of(
+      world.processes, [](const auto& one) { return one.second.entry->task.deadline.has_value(); });
+  if (!any_waits && !any_runs) {
+    outlook = {.told_at = outlook.told_at};
+    return;
+  }
+  if (outlook.stale || std::chrono::abs(world.now() - outlook.made) >= kForecastLife) {
+    outlook.stale = false;
+    outlook.made = world.now();
+    std::map<ProjectId, std::size_t> missed;
+    for (const Side side : {kCpuSide, kGpuSide}) {
+      outlook.urgent_until[side] = forecast(world, side, Order::kByShare).latest_missed;
+      const Forecast best =
+          outlook.urgent_until[side] ? forecast(world, side, Order::kByDeadline) : Forecast{};
+      outlook.at_risk[side] = best.latest_missed.has_value();
+      for (const auto& [project, count] : best.missed) missed[project] += count;
+    }
+    tell_of_late_tasks(world, missed);
+  }
+  if (any_waits) world.wake_at(outlook.made + kForecastLife);
+}
+
+}  // namespace stoker::sched::policy

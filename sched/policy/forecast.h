@@ -1,0 +1,28 @@
+// Plays the queue forward, to find the deadlines that would be missed and the cards that would run dry.
+//
+// Cards, the CPUs and limits are taken as fluids: a task adds its share of its length to each. The front of
+// a lane is played task by task and the rest in a few lumps, so that the cost does not grow with the queue.
+#pragma once
+
+#include "sched/policy/world.h"
+
+namespace stoker::sched::policy {
+
+enum class Order { kByShare, kByDeadline, kFewestCardsFirst };
+
+struct Forecast {
+  std::map<DeviceId, Seconds> busy;  ///< For how long each card, or all the CPUs, have work.
+  std::map<std::pair<ProjectId, DeviceId>, Seconds> held;        ///< Each project's part of that.
+  std::map<std::pair<const Limit*, DeviceId>, Seconds> limited;  ///< Its card is kCpuId for a host's limit.
+  std::map<ProjectId, Seconds> reach;                            ///< When its last task ends.
+  std::optional<Time> latest_missed;
+  std::map<ProjectId, std::size_t> missed;
+};
+
+/// With a `horizon`, what a limit or its own length puts off beyond it does not count as keeping a card busy,
+/// and tasks that are being downloaded do.
+[[nodiscard]] Forecast forecast(World& world, Side side, Order order, std::optional<Seconds> horizon = {});
+
+[[nodiscard]] std::pair<const Limit*, DeviceId> limit_key(const Limit& limit, DeviceId place);
+
+}  // namespace stoker::sched::policy

@@ -1,0 +1,1 @@
+stoker_test(sched stoker_sched)
