@@ -38,12 +38,20 @@ struct Supplier {
   std::optional<Time> upload_due;  ///< The earliest deadline among results that wait to be uploaded.
 };
 
+/// What one card lacks, in its own time.
+struct CardNeed {
+  coproc::DeviceId card{};
+  Seconds req_secs{};
+  double req_instances = 0;
+};
+
 struct ResourceRequest {
   Seconds req_secs{};  ///< 0 if nothing is wanted.
   double req_instances = 0;
   Seconds estimated_delay{};
   std::optional<coproc::DeviceId> describe;  ///< The card that the request should present as this vendor's.
   Reason reason;
+  std::vector<CardNeed> cards;  ///< Every card that wants work, also those left out of the sums.
 };
 
 struct WorkRequest {

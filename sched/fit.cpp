@@ -144,6 +144,7 @@ void check_card(const PlanClass& c, const Device& card, Checklist& list) {
 
 std::optional<Reason> check_route(const PlanClass& c, const coproc::OpenClRoute& route) {
   Checklist list{c};
+  list.require(route.available, "OpenCL", "a driver that calls the device unavailable");
   const auto words = split(route.device_version, ' ');
   if (const double version = words.size() > 1 ? packed_version(words[1], 2) : 0; version > 0) {
     list.within("opencl_version", "an OpenCL version", version, c.min_opencl_version, c.max_opencl_version,

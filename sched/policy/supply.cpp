@@ -299,6 +299,7 @@ class Quartermaster {
     for (const Claim* claim : claims) {
       const Consumer& consumer = *claim->consumer;
       if (claim->granted == Seconds{}) continue;
+      if (described != nullptr) request.cards.push_back({consumer.id, claim->granted, consumer.idle});
       if (described != nullptr && consumer.card->device.memory < described->device.memory &&
           !is_alike(*consumer.card, *described)) {
         continue;
