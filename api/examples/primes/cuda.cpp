@@ -10,8 +10,8 @@ namespace cuda = stoker::cuda;
 
 class CudaSieve : public Sieve {
  public:
-  explicit CudaSieve(const std::vector<std::uint32_t>& divisors)
-      : divisor_count_(divisors.size()), divisors_{cuda::allocate<std::uint32_t>(divisors.size())} {
+  explicit CudaSieve(const std::vector<Divisor>& divisors)
+      : divisor_count_(divisors.size()), divisors_{cuda::allocate<Divisor>(divisors.size())} {
     cuda::check(cudaMemcpy(divisors_.get(), divisors.data(), divisors.size() * sizeof divisors[0],
                            cudaMemcpyHostToDevice));
     cuda::check(load_sieve(), "loading the kernel");
@@ -29,13 +29,13 @@ class CudaSieve : public Sieve {
  private:
   cuda::Context context_;
   std::uint32_t divisor_count_;
-  cuda::Memory<std::uint32_t> divisors_;
+  cuda::Memory<Divisor> divisors_;
   cuda::Memory<std::uint32_t> total_ = cuda::allocate<std::uint32_t>(1);
 };
 
 }  // namespace
 
-std::unique_ptr<Sieve> make_sieve(const std::vector<std::uint32_t>& divisors) {
+std::unique_ptr<Sieve> make_sieve(const std::vector<Divisor>& divisors) {
   return std::make_unique<CudaSieve>(divisors);
 }
 

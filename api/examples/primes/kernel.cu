@@ -15,6 +15,7 @@
 #define BARRIER __syncthreads
 #define atomic_add atomicAdd
 #define atomic_or atomicOr
+#define mul_hi __umul64hi
 #define popcount __popc
 #include "sieve.cl"
 
@@ -25,9 +26,10 @@ cudaError_t load_sieve() {
   return cudaFuncGetAttributes(&attributes, sieve);
 }
 
-cudaError_t launch_sieve(std::uint64_t begin, std::uint64_t end, const std::uint32_t* divisors,
+cudaError_t launch_sieve(std::uint64_t begin, std::uint64_t end, const Divisor* divisors,
                          std::uint32_t divisor_count, std::uint32_t* total) {
-  sieve<<<(end - begin + BITS - 1) / BITS, THREADS>>>(begin, end, divisors, divisor_count, total);
+  sieve<<<(end - begin + BITS - 1) / BITS, THREADS>>>(
+      begin, end, reinterpret_cast<const ::Divisor*>(divisors), divisor_count, total);
   return cudaGetLastError();
 }
 

@@ -18,12 +18,12 @@ struct State {
   std::uint64_t low, high, next, count;
 };
 
-std::vector<std::uint32_t> primes_between(std::uint64_t low, std::uint64_t high) {
+std::vector<Divisor> primes_between(std::uint64_t low, std::uint64_t high) {
   std::vector<bool> composite(high);
-  std::vector<std::uint32_t> found;
+  std::vector<Divisor> found;
   for (std::uint64_t n = 2; n < high; ++n) {
     if (composite[n]) continue;
-    if (n >= low) found.push_back(n);
+    if (n >= low) found.push_back({UINT64_MAX / n, static_cast<std::uint32_t>(n)});
     for (std::uint64_t multiple = n * n; multiple < high; multiple += n) composite[multiple] = true;
   }
   return found;

@@ -26,7 +26,7 @@ std::size_t threads_for(cl_device_id device) {
 
 class OpenClSieve : public Sieve {
  public:
-  explicit OpenClSieve(const std::vector<std::uint32_t>& divisors)
+  explicit OpenClSieve(const std::vector<Divisor>& divisors)
       : divisor_count_(divisors.size()),
         divisors_{card_.allocate(divisors.size() * sizeof divisors[0], divisors.data())} {}
 
@@ -59,7 +59,7 @@ class OpenClSieve : public Sieve {
 
 }  // namespace
 
-std::unique_ptr<Sieve> make_sieve(const std::vector<std::uint32_t>& divisors) {
+std::unique_ptr<Sieve> make_sieve(const std::vector<Divisor>& divisors) {
   return std::make_unique<OpenClSieve>(divisors);
 }
 

@@ -27,6 +27,17 @@
 // So many primes strike so often that a team shares each, or the other threads would wait for these.
 #define SHARED_PRIMES 1024
 
+typedef struct __attribute__((aligned(16))) {
+  ulong inverse;
+  uint prime;
+} Divisor;
+
+// Most of a segment's time would go into 64-bit division, so this multiplies by 2^64 / prime instead.
+FUNCTION uint modulo(ulong number, Divisor divisor) {
+  const uint rest = (uint)number - (uint)mul_hi(number, divisor.inverse) * divisor.prime;
+  return rest < divisor.prime ? rest : rest - divisor.prime;
+}
+
 // A prime below 32 strikes every word, so it is laid down a word at a time. `pattern` has every p-th bit.
 FUNCTION uint word_of(uint p, uint pattern, ulong first, uint word) {
   const uint past = ((uint)(first % p) + word * 32 + (p + 1) / 2) % p;
@@ -42,16 +53,17 @@ FUNCTION uint small_multiples(ulong first, uint word) {
 }
 
 // Strikes one in `team` of p's odd multiples from p squared on. False if they all lie beyond the segment.
-FUNCTION bool strike(LOCAL_POINTER uint* words, ulong first, uint p, uint member, uint team) {
+FUNCTION bool strike(LOCAL_POINTER uint* words, ulong first, Divisor divisor, uint member, uint team) {
+  const uint p = divisor.prime;
   const ulong square = (ulong)p * p / 2;
   if (square >= first + BITS) return false;
-  const uint start = square >= first ? (uint)(square - first) : p - 1 - (uint)((first - square - 1) % p);
+  const uint start = square >= first ? (uint)(square - first) : p - 1 - modulo(first - square - 1, divisor);
   for (uint bit = start + member * p; bit < BITS; bit += team * p) STRIKE(words, bit);
   return true;
 }
 
 // Adds to `total` the primes among bits [begin, end), given those from 37 up to the square root.
-KERNEL void sieve(ulong begin, ulong end, GLOBAL const uint* primes, uint prime_count, GLOBAL uint* total) {
+KERNEL void sieve(ulong begin, ulong end, GLOBAL const Divisor* primes, uint prime_count, GLOBAL uint* total) {
   LOCAL uint words[WORDS];
   LOCAL uint found;
   const uint thread = THREAD;

@@ -7,6 +7,12 @@
 
 namespace primes {
 
+/// Laid out as in sieve.cl.
+struct alignas(16) Divisor {
+  std::uint64_t inverse;  ///< 2^64 / prime
+  std::uint32_t prime;
+};
+
 class Sieve {
  public:
   virtual ~Sieve() = default;
@@ -15,6 +21,6 @@ class Sieve {
 };
 
 /// Does all that can be done before the card is the task's. `divisors` are the primes from 37 on.
-[[nodiscard]] std::unique_ptr<Sieve> make_sieve(const std::vector<std::uint32_t>& divisors);
+[[nodiscard]] std::unique_ptr<Sieve> make_sieve(const std::vector<Divisor>& divisors);
 
 }  // namespace primes
