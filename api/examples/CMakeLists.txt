@@ -18,3 +18,9 @@ function(stoker_example_app name)
 endfunction()
 
 add_subdirectory(primes)
+if(STOKER_HAVE_CUDA)
+  add_subdirectory(nbody)
+  # The template has a CMakeLists.txt for life outside this project. Here it is only proved to compile.
+  add_library(app_template OBJECT template/main.cu)
+  target_link_libraries(app_template PRIVATE Stoker::cuda)
+endif()

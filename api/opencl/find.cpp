@@ -55,14 +55,28 @@ Identity opencl_identity(cl_device_id device) {
   return identity;
 }
 
+int index_in_platform(const DeviceList& devices, int at) {
+  const auto platform_of = [](cl_device_id one) {
+    return device_value<cl_platform_id>(one, CL_DEVICE_PLATFORM);
+  };
+  return static_cast<int>(
+      std::ranges::count(devices.begin(), devices.begin() + at, platform_of(devices[at]), platform_of));
+}
+
 int by_identity(const stoker_device& card, const DeviceList& devices) {
   std::vector<Identity> listed(devices.size());
   std::ranges::transform(devices, listed.begin(), opencl_identity);
-  const int index = card.opencl_index < std::ssize(devices) ? card.opencl_index : -1;
-  // The index comes first where it agrees, because some drivers give all their devices one UUID.
-  if (index >= 0 && find_card(card, {listed[index]}) == 0) return index;
+  int by_index = -1;
+  for (int at = 0; at < std::ssize(devices); ++at) {
+    if (index_in_platform(devices, at) != card.opencl_index) continue;
+    // The index comes first where it agrees, because some drivers give all their devices one UUID.
+    if (find_card(card, {listed[at]}) == 0) return at;
+    if (!listed[at].pci.empty() && *card.pci != '\0') continue;
+    // Intel's ICD has several platforms, each with a device of this index.
+    if (by_index < 0 || device_text(devices[at], CL_DEVICE_NAME) == card.name) by_index = at;
+  }
   if (const int found = find_card(card, listed); found >= 0) return found;
-  if (index >= 0 && (listed[index].pci.empty() || *card.pci == '\0')) return index;
+  if (by_index >= 0) return by_index;
   throw Exception{STOKER_ERROR_DRIVER, "OpenCL does not list the assigned card, " + card_label(card)};
 }
 
@@ -101,7 +115,7 @@ int best_device(const DeviceList& devices, std::uint64_t memory_bytes) {
 }
 
 int choose_index(const stoker_device& card, const DeviceList& devices, std::uint64_t memory_bytes) {
-  if (*card.id != '\0' || card.opencl_index >= 0) return by_identity(card, devices);
+  if (*card.id != '\0') return by_identity(card, devices);
   const char* gpu_type = stoker_task_info("gpu_type");
   if (gpu_type != nullptr && *gpu_type != '\0') return by_boinc_number(card, gpu_type, devices);
   if (card.number >= std::ssize(devices)) throw_no_such_device("OpenCL", card.number, devices.size());
@@ -137,7 +151,7 @@ cl_device_id find_opencl_device(std::size_t index, const stoker_opencl_options& 
     return *cpu;
   }
   const int chosen = choose_index(*card, devices, options.memory_bytes);
-  describe(index, devices[chosen], chosen);
+  describe(index, devices[chosen], index_in_platform(devices, chosen));
   return devices[chosen];
 }
 
