@@ -9,3 +9,7 @@ target_link_libraries(
           stoker_survey
 )
 add_dependencies(stoker_cli stoker_probe)
+
+stoker_embed("${PROJECT_SOURCE_DIR}/api/examples/template/main.cu" template_main.inc)
+stoker_embed("${PROJECT_SOURCE_DIR}/api/examples/template/CMakeLists.txt" template_cmake.inc)
+target_include_directories(stoker_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,6 +1,7 @@
 // `stoker`. Each command has a file of its own, whose header makes its Command.
 #include "client/cli/devices.h"
 #include "client/cli/doctor.h"
+#include "client/cli/new.h"
 #include "client/options/command.h"
 
 int main(int argc, char** argv) {
@@ -8,5 +9,6 @@ int main(int argc, char** argv) {
   Command program{.name = "stoker", .help = "Runs science on this host's GPUs."};
   program.subcommands.push_back(devices_command());
   program.subcommands.push_back(doctor_command());
+  program.subcommands.push_back(new_command());
   return run_command_line(program, argc, argv);
 }
