@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(Stoker VERSION 0.1.0 LANGUAGES C CXX)
 
-option(STOKER_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(STOKER_CLIENT "Build the client and the examples, and not only libstoker" ${PROJECT_IS_TOP_LEVEL})
+option(STOKER_TESTS "Build the tests and benchmarks" ${STOKER_CLIENT})
 option(STOKER_WERROR "Treat warnings as errors" OFF)
 option(STOKER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(STOKER_OUTPUT_DIR "${PROJECT_BINARY_DIR}" CACHE PATH "The folder that receives bin/, lib/ and libexec/")
@@ -10,6 +11,11 @@ include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
+
+if(NOT STOKER_CLIENT)
+  add_subdirectory(api)
+  return()
+endif()
 
 foreach(folder IN ITEMS base config coproc sched api client)
   if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")

@@ -24,5 +24,9 @@ if(STOKER_HAVE_CUDA)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
+
+if(STOKER_CLIENT)
   add_subdirectory(examples)
 endif()

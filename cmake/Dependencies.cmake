@@ -1,7 +1,20 @@
 # The libraries that Stoker builds on. scripts/setup installs them on Debian 12.
 
-find_package(PkgConfig REQUIRED)
+option(STOKER_CUDA "Build the CUDA part of libstoker and the CUDA examples, if the toolkit is there" ON)
+set(STOKER_HAVE_CUDA OFF)
 find_package(Threads REQUIRED)
+
+# The library alone builds each of its parts whose headers are there.
+if(NOT STOKER_CLIENT)
+  find_package(OpenCL)
+  if(STOKER_CUDA)
+    find_package(CUDAToolkit)
+    set(STOKER_HAVE_CUDA ${CUDAToolkit_FOUND})
+  endif()
+  return()
+endif()
+
+find_package(PkgConfig REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
@@ -15,8 +28,6 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
 
-option(STOKER_CUDA "Build the CUDA part of libstoker and the CUDA examples, if the toolkit is there" ON)
-set(STOKER_HAVE_CUDA OFF)
 if(STOKER_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
