@@ -31,27 +31,43 @@ Result<UniqueFd> open_file(const Path& path, int flags, mode_t mode) {
   return file;
 }
 
+Result<UniqueFd> open_regular(const Path& path, int flags) {
+  auto file = open_file(path, flags | O_NOFOLLOW | O_NONBLOCK);
+  struct stat status {};
+  if (!file || (::fstat(file->get(), &status) == 0 && S_ISREG(status.st_mode))) return file;
+  return fail("{} is not a regular file", path.native());
+}
+
+Result<UniqueFd> create_file(const Path& path, mode_t mode) {
+  ::unlink(path.c_str());
+  return open_file(path, O_RDWR | O_CREAT | O_EXCL, mode);
+}
+
 Result<std::string> read_file(const Path& path) {
   return open_file(path, O_RDONLY).and_then([&](const UniqueFd& file) { return read_rest(file, path); });
 }
 
 Result<std::string> read_tail(const Path& path, std::size_t limit) {
-  return open_file(path, O_RDONLY | O_NONBLOCK).and_then([&](const UniqueFd& file) {
+  return open_regular(path, O_RDONLY).and_then([&](const UniqueFd& file) {
     // In a shorter file the seek fails and leaves the position at the start.
     ::lseek(file.get(), -static_cast<off_t>(limit), SEEK_END);
     return read_rest(file, path);
   });
 }
 
-Result<> write_file(const Path& path, std::string_view content, mode_t mode) {
-  const auto file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC, mode);
-  STOKER_TRY(file);
+Result<> write_all(const UniqueFd& file, std::string_view content, const Path& path) {
   while (!content.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(::write(file->get(), content.data(), content.size()));
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(file.get(), content.data(), content.size()));
     if (count < 0) return fail_errno("write", path.native());
     content.remove_prefix(static_cast<std::size_t>(count));
   }
   return {};
+}
+
+Result<> write_file(const Path& path, std::string_view content, mode_t mode) {
+  return open_file(path, O_WRONLY | O_CREAT | O_TRUNC, mode).and_then([&](const UniqueFd& file) {
+    return write_all(file, content, path);
+  });
 }
 
 Result<> replace_file(const Path& path, std::string_view content, mode_t mode) {
@@ -89,6 +105,21 @@ Result<> move_path(const Path& from, const Path& to) {
   std::filesystem::copy(from, to, Copy::recursive | Copy::copy_symlinks | Copy::overwrite_existing, error);
   STOKER_TRY(checked(error, "write", to));
   return remove_tree(from);
+}
+
+std::vector<Path> list_folder(const Path& path) {
+  std::vector<Path> entries;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry{path, error}, end; entry != end; entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  return entries;
+}
+
+Path private_program(std::string_view name) {
+  std::error_code error;
+  return std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path() /
+         "libexec/stoker" / name;
 }
 
 bool path_exists(const Path& path) {

@@ -27,22 +27,27 @@ class Log {
 
   explicit Log(Sink sink, std::string project = {}) : sink_(std::move(sink)), project_(std::move(project)) {}
 
-  /// The same log, with each entry marked as being about `project`.
-  [[nodiscard]] Log about(std::string project) const { return Log{sink_, std::move(project)}; }
+  /// The same log, with each entry marked as being about `project`, and beginning with the name of `task`.
+  [[nodiscard]] Log about(std::string project, std::string_view task = {}) const {
+    Log log{sink_, std::move(project)};
+    if (!task.empty()) log.prefix_ = fmt::format("{}: ", task);
+    return log;
+  }
 
   template <class... Args>
   void info(fmt::format_string<Args...> format, Args&&... args) const {
-    sink_({Severity::kInfo, project_, fmt::format(format, std::forward<Args>(args)...)});
+    sink_({Severity::kInfo, project_, prefix_ + fmt::format(format, std::forward<Args>(args)...)});
   }
 
   template <class... Args>
   void notice(fmt::format_string<Args...> format, Args&&... args) const {
-    sink_({Severity::kNotice, project_, fmt::format(format, std::forward<Args>(args)...)});
+    sink_({Severity::kNotice, project_, prefix_ + fmt::format(format, std::forward<Args>(args)...)});
   }
 
  private:
   Sink sink_;
   std::string project_;
+  std::string prefix_;
 };
 
 }  // namespace stoker

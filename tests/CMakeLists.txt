@@ -3,7 +3,8 @@ find_package(benchmark REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test-bin")
+# Beside bin/, so that a test finds libexec/ as the programs do.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${STOKER_OUTPUT_DIR}/test-bin")
 
 # Every folder below this one that has a CMakeLists.txt.
 file(GLOB_RECURSE lists CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "*/CMakeLists.txt")
