@@ -1,0 +1,61 @@
+// What the client and a keeper say to each other.
+//
+// A keeper is the parent of one task's process. It outlives a crash of the client, ends whatever the app
+// leaves behind, and writes down how the app ended. Running apps as the client's own children was turned
+// down: a restarted client could not learn their exit status, and BOINC's library quits when `client_pid`
+// is gone.
+//
+// The client that adopts a keeper may be a later release, so these layouts only ever grow at the end.
+#pragma once
+
+#include <sched.h>
+
+#include <array>
+#include <cstdint>
+
+namespace stoker::client::keeper {
+
+// A keeper starts in the slot, with the app's environment and standard streams, and these.
+constexpr int kListenerFd = 3;  ///< SOCK_SEQPACKET. One client is served at a time.
+constexpr int kRecordFd = 4;    ///< Receives the Record.
+constexpr int kRulesetFd = 5;   ///< A Landlock ruleset, if the Orders say `confined`.
+
+constexpr int kAppGateFd = 3;  ///< Where the app finds its end of the gate.
+
+/// The first client's first packet. The program and its arguments follow, each ending in NUL.
+struct Orders {
+  std::int32_t patience_seconds = 0;  ///< How long the app may go on without a client.
+  std::int32_t niceness = 0;
+  bool set_niceness = false;
+  bool idle_priority = false;
+  bool confined = false;
+  cpu_set_t cpus{};  ///< None for no pinning.
+};
+constexpr std::size_t kMaxOrdersBytes = 128 << 10;
+
+/// Sent to each client, with the client's end of the gate attached unless it has been closed.
+struct Hello {
+  std::int32_t keeper_pid = 0;
+  std::int32_t app_pid = 0;
+};
+
+/// Any later packet from a client.
+struct Request {
+  std::int32_t signal = 0;  ///< For the app's process group, or 0.
+  bool ending = false;      ///< The app has been told to end, so its exit status means nothing.
+};
+
+/// Written once the app and all that it started are gone. Then the keeper exits.
+struct Record {
+  std::array<char, 36> boot_id{};  ///< After a reboot, the app's last writes may be lost though this is not.
+  std::int32_t wait_status = 0;
+  std::int32_t start_errno = 0;  ///< Why the program could not be executed.
+  bool told_to_end = false;
+  double ended_at = 0;  ///< CLOCK_MONOTONIC
+  double cpu_seconds = 0;
+  std::int64_t peak_bytes = 0;
+};
+
+constexpr const char* kBootIdFile = "/proc/sys/kernel/random/boot_id";
+
+}  // namespace stoker::client::keeper

@@ -1,0 +1,3 @@
+stoker_library(runner .)
+target_link_libraries(stoker_runner PUBLIC stoker_loop stoker_work)
+add_dependencies(stoker_runner stoker_keeper)

@@ -1,0 +1,41 @@
+#include "client/runner/app_messages.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace stoker::client {
+namespace {
+
+std::optional<double> status_number(std::string_view text, std::string_view name) {
+  const auto value = parse_real(between(text, fmt::format("<{}>", name), "<").value_or(""));
+  return value && *value >= 0 ? value : std::nullopt;
+}
+
+}  // namespace
+
+AppStatus parse_app_status(std::string_view text) {
+  AppStatus status;
+  if (const auto seconds = status_number(text, "current_cpu_time")) status.cpu_time = Seconds{*seconds};
+  if (const auto seconds = status_number(text, "checkpoint_cpu_time"))
+    status.checkpoint_cpu_time = Seconds{*seconds};
+  if (const auto part = status_number(text, "fraction_done"); part > 0.0)
+    status.fraction_done = std::min(*part, 1.0);
+  return status;
+}
+
+std::optional<TemporaryExit> parse_temporary_exit(std::string_view text) {
+  const auto lines = split(text, '\n');
+  const auto delay = parse_real(lines.front());
+  if (!delay) return std::nullopt;
+  return TemporaryExit{Seconds{*delay >= 0 && *delay <= 86400 ? *delay : 300},
+                       std::string{lines.size() > 1 ? trim(lines[1]) : ""}};
+}
+
+bool announces_finish(std::string_view text, int pid) {
+  return text.find(fmt::format("({}): called boinc_finish", pid)) != std::string_view::npos;
+}
+
+}  // namespace stoker::client

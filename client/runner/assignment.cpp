@@ -1,0 +1,89 @@
+#include "client/runner/assignment.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "client/keeper/wire.h"
+
+namespace stoker::client {
+namespace {
+
+/// NVIDIA's CUDA and OpenCL both obey CUDA_VISIBLE_DEVICES, and number what it lists in its order.
+bool can_isolate(const coproc::Device& device) { return device.cuda && !device.uuid.empty(); }
+
+void renumber(AssignedCard& card, int position) {
+  card.number = position;
+  card.device.cuda->ordinal = coproc::CudaOrdinal{position};
+  for (coproc::OpenClRoute& route : card.device.opencl) {
+    route.device_index = route.gpu_index = static_cast<coproc::OpenClIndex>(position);
+  }
+}
+
+Result<Path> make_vendors_folder(const Path& slot, const coproc::OpenClRoute& route) {
+  const Path folder = slot / "stoker_vendors";
+  STOKER_TRY(remove_tree(folder));
+  STOKER_TRY(make_folders(folder));
+  STOKER_TRY(write_file(folder / "task.icd", route.icd_library + "\n"));
+  return folder / "";  // Khronos's loader needs the final slash.
+}
+
+}  // namespace
+
+Result<Assignment> assign_cards(const sched::Start& start, sched::Api api,
+                                std::span<const coproc::Device> devices) {
+  Assignment assignment{.task = start.task, .version = start.version, .usage = start.usage};
+  for (const sched::Seat& seat : start.seats) {
+    const auto device = std::ranges::find(devices, seat.card, &coproc::Device::id);
+    if (device == devices.end()) return fail("card {} is gone", to_string(seat.card));
+    AssignedCard card{*device};
+    if (start.isolate && can_isolate(*device)) renumber(card, static_cast<int>(assignment.cards.size()));
+    if (api != sched::Api::kOpenCl && card.device.cuda) {
+      card.number = raw(card.device.cuda->ordinal);
+    } else if (seat.opencl_route < card.device.opencl.size()) {
+      card.opencl = card.device.opencl[seat.opencl_route];
+      card.number = static_cast<int>(raw(card.opencl->device_index));
+    } else {
+      return fail("no driver leads to {}", label(*device));
+    }
+    assignment.cards.push_back(std::move(card));
+  }
+  return assignment;
+}
+
+std::string cards_in_words(const Assignment& assignment) {
+  std::vector<std::string> labels;
+  for (const AssignedCard& card : assignment.cards) labels.push_back(label(card.device));
+  return labels.empty() ? "the CPU" : join(labels, " and ");
+}
+
+Result<std::vector<std::string>> task_environment(const Launch& launch) {
+  const std::vector<AssignedCard>& cards = launch.assignment.cards;
+  auto own = launch.job.environment;
+  own["STOKER_GATE_FD"] = std::to_string(keeper::kAppGateFd);
+  own["PWD"] = launch.slot;
+  if (!cards.empty() && cards.front().opencl) {
+    const auto folder = make_vendors_folder(launch.slot, *cards.front().opencl);
+    STOKER_TRY(folder);
+    own["OCL_ICD_VENDORS"] = *folder;
+    own["OCL_ICD_PLATFORM_SORT"] = "none";  // As when the probe numbered them.
+  }
+  if (launch.start.isolate && !cards.empty() && can_isolate(cards.front().device)) {
+    std::vector<std::string> uuids;
+    for (const AssignedCard& card : cards) uuids.push_back(card.device.uuid);
+    own["CUDA_VISIBLE_DEVICES"] = join(uuids, ",");
+  }
+
+  std::vector<std::string> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name{split(*entry, '=').front()};
+    // This one would add platforms to the task's only one.
+    const bool adds_icds = name == "OCL_ICD_FILENAMES" && own.contains("OCL_ICD_VENDORS");
+    if (!own.contains(name) && !adds_icds) environment.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : own) environment.push_back(fmt::format("{}={}", name, value));
+  return environment;
+}
+
+}  // namespace stoker::client

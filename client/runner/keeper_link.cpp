@@ -1,0 +1,142 @@
+#include "client/runner/keeper_link.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+namespace stoker::client {
+namespace {
+
+/// An abstract name: it needs no file, and vanishes with the keeper.
+sockaddr_un keeper_address(KeeperToken token) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  fmt::format_to(address.sun_path + 1, "stoker-keeper-{:016x}", static_cast<std::uint64_t>(token));
+  return address;
+}
+
+UniqueFd packet_socket(int flags = 0) {
+  return UniqueFd{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0)};
+}
+
+/// `inherited[n]` becomes descriptor n + 1.
+Result<int> spawn_detached(const KeeperSetup& setup, const std::vector<int>& inherited) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  // By way of numbers above all of them, so that no move overwrites the source of another.
+  const int spare = *std::ranges::max_element(inherited) + keeper::kRulesetFd;
+  const int count = static_cast<int>(inherited.size());
+  for (int n = 0; n < count; ++n) posix_spawn_file_actions_adddup2(&actions, inherited[n], spare + n);
+  for (int n = 0; n < count; ++n) posix_spawn_file_actions_adddup2(&actions, spare + n, n + 1);
+  posix_spawn_file_actions_addclosefrom_np(&actions, count + 1);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addchdir_np(&actions, setup.slot.c_str());
+
+  // In a session of its own, Ctrl-C reaches only the client, which stops each app in good order.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<char*> environment;
+  for (const std::string& entry : setup.environment) environment.push_back(const_cast<char*>(entry.c_str()));
+  environment.push_back(nullptr);
+  const std::array<char*, 2> argv{const_cast<char*>(setup.program.c_str()), nullptr};
+  pid_t pid = 0;
+  const int error = ::posix_spawn(&pid, argv[0], &actions, &attributes, argv.data(), environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (error == 0) return pid;
+  errno = error;
+  return fail_errno("start", setup.program.native());
+}
+
+}  // namespace
+
+KeeperToken new_keeper_token() {
+  KeeperToken token{};
+  ::arc4random_buf(&token, sizeof token);
+  return token;
+}
+
+Result<int> KeeperLink::spawn(KeeperToken token, const KeeperSetup& setup) {
+  const sockaddr_un address = keeper_address(token);
+  const UniqueFd listener = packet_socket();
+  if (::bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      ::listen(listener.get(), 4) != 0 || !connect(token)) {
+    return fail_errno("open a socket to", setup.program.native());
+  }
+  std::vector<int> inherited{setup.out.get(), setup.err.get(), listener.get(), setup.record};
+  if (setup.ruleset) inherited.push_back(setup.ruleset.get());
+  return spawn_detached(setup, inherited).map([this](int pid) { return child_ = pid; });
+}
+
+Result<> KeeperLink::order(const keeper::Orders& orders, const std::vector<std::string>& argv) {
+  std::string packet{reinterpret_cast<const char*>(&orders), sizeof orders};
+  for (const std::string& word : argv) packet.append(word).push_back('\0');
+  if (packet.size() > keeper::kMaxOrdersBytes) return fail("its command line is longer than 128 KiB");
+  if (::send(socket_.get(), packet.data(), packet.size(), MSG_NOSIGNAL) < 0)
+    return fail_errno("start", argv.front());
+  return {};
+}
+
+bool KeeperLink::connect(KeeperToken token) {
+  const sockaddr_un address = keeper_address(token);
+  socket_ = packet_socket(SOCK_NONBLOCK);
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      ::getsockopt(socket_.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != ::geteuid()) {
+    socket_.reset();
+    return false;
+  }
+  watch_ = watch_fd(loop_, socket_.get(), {.read = true}, [this](Readiness) { read_packet(); });
+  return true;
+}
+
+void KeeperLink::send(keeper::Request request) {
+  ::send(socket_.get(), &request, sizeof request, MSG_NOSIGNAL);
+}
+
+void KeeperLink::read_packet() {
+  keeper::Hello hello;
+  iovec text{&hello, sizeof hello};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{
+      .msg_iov = &text, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  const ssize_t size = ::recvmsg(socket_.get(), &message, MSG_CMSG_CLOEXEC);
+  if (size < 0 && errno == EAGAIN) return;
+  if (size > 0) {
+    int gate = -1;
+    if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) std::memcpy(&gate, CMSG_DATA(header), sizeof gate);
+    return events_.greeted(hello, UniqueFd{gate});
+  }
+  watch_.reset();
+  socket_.reset();
+  // Its sockets close a moment before it can be reaped.
+  if (child_ != 0 && ::waitpid(child_, nullptr, WNOHANG) == 0) {
+    loop_.in_background([child = child_] { return TEMP_FAILURE_RETRY(::waitpid(child, nullptr, 0)); },
+                        [](long) {});
+  }
+  const auto gone = events_.gone;
+  gone();
+}
+
+std::optional<keeper::Record> read_keeper_record(const UniqueFd& file) {
+  static const std::string this_boot = read_file(keeper::kBootIdFile).value_or("");
+  keeper::Record record;
+  if (::pread(file.get(), &record, sizeof record, 0) != sizeof record) return std::nullopt;
+  if (!this_boot.starts_with(std::string_view{record.boot_id.data(), record.boot_id.size()}))
+    return std::nullopt;
+  return record;
+}
+
+}  // namespace stoker::client

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "client/work/job.h"
+#include "sched/plan.h"
+
+namespace stoker::client {
+
+/// What is the same for every task of one client.
+struct RunnerSettings {
+  Path data_dir;
+  Path keeper_program;
+  /// How long an app goes on after the client has died, in case another comes to adopt it.
+  Seconds patience{60};
+};
+
+/// All that is needed to start one task's process.
+struct Launch {
+  sched::Start start;
+  Assignment assignment;
+  Job job;
+  int slot_number = 0;
+  Path slot;
+  sched::Progress checkpoint;  ///< Where it resumes.
+};
+
+}  // namespace stoker::client

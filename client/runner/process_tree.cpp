@@ -1,0 +1,42 @@
+#include "client/runner/process_tree.h"
+
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace stoker::client {
+namespace {
+
+void add_process(const Path& process, TreeUsage& usage) {
+  // The name may hold spaces and brackets. What follows it begins with field 3 of proc(5).
+  const std::string stat = read_file(process / "stat").value_or("");
+  const auto fields = split(trim(std::string_view{stat}.substr(stat.rfind(')') + 1)), ' ');
+  const auto field = [&](std::size_t number) {
+    return number - 3 < fields.size() ? parse_integer(fields[number - 3]).value_or(0) : 0;
+  };
+  const auto ticks = static_cast<double>(field(14) + field(15) + field(16) + field(17));
+  usage.cpu_time += Seconds{ticks / static_cast<double>(::sysconf(_SC_CLK_TCK))};
+  usage.resident.count += field(24) * ::sysconf(_SC_PAGESIZE);
+}
+
+}  // namespace
+
+TreeUsage measure_process_tree(int root_pid) {
+  TreeUsage usage;
+  std::vector<Path> pending{fmt::format("/proc/{}", root_pid)};
+  while (!pending.empty()) {
+    const Path process = std::move(pending.back());
+    pending.pop_back();
+    add_process(process, usage);
+    for (const Path& thread : list_folder(process / "task")) {
+      const std::string children = read_file(thread / "children").value_or("");
+      for (const std::string_view child : split(children, ' ')) {
+        if (parse_integer(child)) pending.push_back(Path{"/proc"} / child);
+      }
+    }
+  }
+  return usage;
+}
+
+}  // namespace stoker::client

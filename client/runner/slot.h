@@ -1,0 +1,35 @@
+// A task's working folder, `slots/N`. The app can write to it, so nothing here follows a link found there.
+#pragma once
+
+#include <string_view>
+
+#include "client/work/job.h"
+
+namespace stoker::client {
+
+constexpr std::string_view kStdoutName = "stdout.txt";
+constexpr std::string_view kStderrName = "stderr.txt";
+constexpr std::string_view kInitDataName = "init_data.xml";
+constexpr std::string_view kFinishName = "boinc_finish_called";
+constexpr std::string_view kTemporaryExitName = "boinc_temporary_exit";
+
+/// The file that says whose slot this is, and holds the keeper's record. The store alone would not do: after
+/// a power cut it may lag behind the folder, and a task must never resume from another's checkpoint.
+[[nodiscard]] Path slot_marker(const Path& slot, TaskId task);
+
+/// Whether Stoker made this folder, for any task.
+[[nodiscard]] bool has_slot_marker(const Path& slot);
+
+/// Whether an entry of a slot is the client's or the app library's, and no output.
+[[nodiscard]] bool is_bookkeeping(std::string_view name);
+
+/// Makes the job's links and copies, and removes what the previous process left to say how it ended.
+[[nodiscard]] Result<> fill_slot(const Path& slot, const Job& job);
+
+/// Flushes all that the app wrote to the disk.
+[[nodiscard]] Result<> sync_outputs(const Path& slot, const Job& job);
+
+/// What counts towards the job's disk bound.
+[[nodiscard]] Bytes disk_use(const Path& slot, const Job& job);
+
+}  // namespace stoker::client
