@@ -16,7 +16,7 @@ namespace stoker::client {
 
 /// A task at this moment, for reports.
 struct TaskStatus {
-  enum class Phase { kWaiting, kStandby, kRunning, kStopping, kEnded };
+  enum class Phase { kWaiting, kStandby, kRunning, kSuspended, kStopping, kEnded };
   Phase phase = Phase::kWaiting;
   sched::Progress progress;
   sched::Progress checkpoint;
@@ -33,6 +33,8 @@ struct Spell {
   Seconds to{};
 };
 
+struct EngineState;
+
 class Engine {
  public:
   /// Nothing starts before the first set_devices().
@@ -42,18 +44,26 @@ class Engine {
 
   void set_devices(std::vector<coproc::Device> devices);
   [[nodiscard]] const std::vector<coproc::Device>& devices() const;
+  /// Calls back after the first set_devices(), or now if that has been.
+  void when_devices_known(std::function<void()> then);
+  void set_readings(std::span<const coproc::Reading> readings);
+  void set_host(sched::Host host);
+  [[nodiscard]] const sched::Host& host() const;
 
   // For sources. Each put finds its row again (by URL, key or name), so ids last across restarts; it may be
   // repeated to update, and may be called inside the source's own transaction. Ids passed in are ignored.
   [[nodiscard]] Result<ProjectId> put_project(WorkSource& source, sched::Project project);
   /// `key` tells the project's versions apart. Returns the version with its `id` and `app` filled in.
-  [[nodiscard]] Result<sched::AppVersion> put_version(std::string_view key, sched::AppVersion version);
+  /// Versions of one `app_key`, by default the app's name, can stand in for each other.
+  [[nodiscard]] Result<sched::AppVersion> put_version(std::string_view key, sched::AppVersion version,
+                                                      std::string_view app_key = {});
   /// The engine fills in the checkpoint. Never calls the source back before it returns.
   [[nodiscard]] Result<TaskId> put_task(sched::Task task);
   void hold_task(TaskId id, sched::Hold hold);
   /// Ends the task, started or not. WorkSource::collect() follows.
   void abort_task(TaskId id, int exit_status, std::string message);
-  /// Forgets the task, kills its process if it has one, and empties its slot.
+  /// Forgets the task, kills its process if it has one, and empties its slot. It is the last step of a
+  /// transaction.
   [[nodiscard]] Result<> remove_task(TaskId id);
   [[nodiscard]] Result<> remove_version(VersionId id);
   /// With its versions and tasks.
@@ -62,6 +72,9 @@ class Engine {
   /// Tells a running app that a trickle-down or an upload's status lies in its slot: `message` is for
   /// channel 7.
   void notify_app(TaskId id, std::string message);
+  /// Has the source describe the project's running tasks again, and tells their apps to reread
+  /// `init_data.xml`.
+  void refresh_init_data(ProjectId id);
   [[nodiscard]] Path slot_path(int slot) const;
 
   [[nodiscard]] std::optional<TaskStatus> status(TaskId id) const;
@@ -76,13 +89,20 @@ class Engine {
   /// Starts nothing more, asks each app to checkpoint and quit, and calls back when all have.
   void stop(std::function<void()> stopped);
 
+  /// For a user who will not wait for stop().
+  void kill_apps();
+
+  /// How long apps go on if this process dies, so that the next one can adopt them. A minute by default.
+  void set_patience(Seconds patience);
+
   std::function<void(const Spell&)> on_spell;
+  /// Called when a task fails on a card, which may be the first sign that the card has gone.
+  std::function<void()> on_failure_on_card;
   /// Called when the scheduler begins or ceases to need the cards' live state.
   std::function<void(bool)> on_wants_readings;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<EngineState> state_;
 };
 
 }  // namespace stoker::client

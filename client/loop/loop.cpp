@@ -53,6 +53,8 @@ void Loop::run() { uv_run(native(), UV_RUN_DEFAULT); }
 
 void Loop::stop() { uv_stop(native()); }
 
+void Loop::wait() { uv_run(native(), UV_RUN_ONCE); }
+
 void Loop::poll() {
   arm();
   uv_run(native(), UV_RUN_NOWAIT);

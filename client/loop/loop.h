@@ -42,6 +42,8 @@ class Loop {
   /// Handles events until stop().
   void run();
   void stop();
+  /// Waits for one event, and handles it.
+  void wait();
   /// Handles what is due, without waiting.
   void poll();
 

@@ -45,6 +45,8 @@ Result<Database> Database::open(const Path& path) {
   return database;
 }
 
+std::int64_t Database::last_row_id() const { return sqlite3_last_insert_rowid(native()); }
+
 Failure Database::last_error() const { return fail("{}: {}", path_.native(), sqlite3_errmsg(native())); }
 
 Result<> Database::execute(std::string_view sql, Parameters parameters) {

@@ -83,6 +83,9 @@ class Database {
   /// Keeps all that `body` wrote, or none of it if `body` fails. Transactions nest.
   [[nodiscard]] Result<> transaction(const std::function<Result<>()>& body);
 
+  /// Of the last INSERT.
+  [[nodiscard]] std::int64_t last_row_id() const;
+
   [[nodiscard]] sqlite3* native() const { return connection_.get(); }
 
  private:

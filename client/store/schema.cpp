@@ -5,12 +5,71 @@ namespace {
 
 constexpr std::string_view kEngineTables = R"sql(
 CREATE TABLE named_value (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE project (id INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT NOT NULL UNIQUE);
+
+CREATE TABLE app (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  project INTEGER NOT NULL REFERENCES project ON DELETE CASCADE,
+  key TEXT NOT NULL,
+  UNIQUE (project, key));
+
+CREATE TABLE version (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  project INTEGER NOT NULL REFERENCES project ON DELETE CASCADE,
+  key TEXT NOT NULL,
+  UNIQUE (project, key));
+
+CREATE TABLE task (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  project INTEGER NOT NULL REFERENCES project ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  UNIQUE (project, name));
+
+-- How far a task has got, once it has started or ended. See TaskRecord.
+CREATE TABLE task_state (
+  task INTEGER PRIMARY KEY REFERENCES task ON DELETE CASCADE,
+  slot INTEGER,
+  version INTEGER,
+  cards TEXT NOT NULL,
+  checkpointed INTEGER NOT NULL,
+  run_seconds REAL NOT NULL,
+  cpu_seconds REAL NOT NULL,
+  fraction_done REAL NOT NULL,
+  give_ups INTEGER NOT NULL,
+  keeper INTEGER,
+  standby INTEGER NOT NULL,
+  clock_origin REAL NOT NULL,
+  outcome INTEGER,
+  exit_status INTEGER NOT NULL,
+  message TEXT NOT NULL,
+  ran_on TEXT NOT NULL,
+  final_run_seconds REAL NOT NULL,
+  final_cpu_seconds REAL NOT NULL,
+  peak_bytes INTEGER NOT NULL);
+)sql";
+
+constexpr std::string_view kLocalProjectTables = R"sql(
+CREATE TABLE local_batch (id INTEGER PRIMARY KEY AUTOINCREMENT, request TEXT NOT NULL);
+
+-- One for each folder of results. See LocalTask.
+CREATE TABLE local_task (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  folder TEXT NOT NULL UNIQUE,
+  batch INTEGER REFERENCES local_batch,
+  input TEXT NOT NULL,
+  command TEXT NOT NULL,
+  input_stamp TEXT NOT NULL,
+  program_stamp TEXT NOT NULL,
+  state INTEGER NOT NULL,
+  delivered TEXT NOT NULL);
+CREATE INDEX local_task_by_batch ON local_task (batch);
 )sql";
 
 }  // namespace
 
 std::vector<std::string> schema_steps() {
-  return {std::string{kEngineTables}.append(remote_project_tables())};
+  return {std::string{kEngineTables}.append(kLocalProjectTables).append(remote_project_tables())};
 }
 
 }  // namespace stoker::client

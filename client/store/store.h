@@ -14,6 +14,8 @@
 
 namespace stoker::client {
 
+constexpr std::string_view kStoreName = "stoker.db";
+
 class Store {
  public:
   /// Creates the file, or brings an older schema up to date. A newer one is refused untouched.

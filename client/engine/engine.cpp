@@ -1,0 +1,306 @@
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "client/engine/state.h"
+
+namespace stoker::client {
+namespace {
+
+constexpr std::string_view kExperienceName = "scheduler_experience";
+
+/// Each task takes a few descriptors, and the usual soft limit of 1,024 is less than a large host has threads
+/// for.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 16384));
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+EngineState::EngineState(Engine& owner, Loop& event_loop, Store& own_store, Path data_dir, Log event_log)
+    : engine(owner),
+      loop(event_loop),
+      store(own_store),
+      log(std::move(event_log)),
+      settings{std::move(data_dir), private_program("stoker-keeper")},
+      ledger(store.db()),
+      slots(loop, settings.data_dir, ledger.slots_in_use()),
+      disk(loop, settings.data_dir, log),
+      decide_timer(loop, [this] { decide(); }),
+      next_look_timer(loop, [this] { decide(); }),
+      tick_timer(loop, [this] { supervise(); }),
+      experience_timer(loop, [this] { save_experience(); }) {
+  if (const auto text = store.value(kExperienceName); text && !text->empty())
+    scheduler.load_experience(*text);
+}
+
+void EngineState::decide() {
+  if (!devices) return;
+  for (const TaskId id : std::exchange(to_recover, {})) recover(id);
+  // A leftover process may be on any card. Its exit brings us back here.
+  if (stopping || std::ranges::any_of(active, [](const auto& entry) { return !entry.second.booked; })) return;
+
+  sched::Plan plan = scheduler.decide(loop.now());
+  // Opening a gate takes microseconds and feeds a card; starting a process takes a thousand times longer.
+  std::ranges::stable_partition(plan.actions, [this](const sched::Action& action) {
+    const auto* promote = std::get_if<sched::Promote>(&action);
+    return promote != nullptr && active.contains(promote->task);
+  });
+  for (const sched::Action& action : plan.actions)
+    std::visit([this](const auto& own) { carry_out(own); }, action);
+
+  next_look_timer.stop();
+  if (plan.next_look) next_look_timer.start(*plan.next_look - loop.now());
+  if (std::exchange(wants_readings, plan.wants_readings) != plan.wants_readings && engine.on_wants_readings) {
+    engine.on_wants_readings(wants_readings);
+  }
+}
+
+void EngineState::carry_out(const sched::Start& start) {
+  active[start.task].start = start;
+  prepare(start.task);
+}
+
+void EngineState::carry_out(const sched::Promote& promote) {
+  const auto found = active.find(promote.task);
+  if (found == active.end()) return;
+  ActiveTask& task = found->second;
+  task.start.standby = false;
+  if (!task.process || !tasks.contains(promote.task)) return;
+  begin_spell(task);
+  task.process->promote();
+  TaskEntry& entry = tasks.at(promote.task);
+  entry.record.standby = false;
+  entry.record.clock_origin = task.process->clock_origin();
+  save(promote.task);
+}
+
+void EngineState::carry_out(const sched::Stop& stop) {
+  log_about(stop.task).info("stopping: {}", stop.reason);
+  end_process(stop.task, AppProcess::Ending::kQuit);
+}
+
+void EngineState::carry_out(const sched::Suspend& suspend) {
+  log_about(suspend.task).info("suspended: {}", suspend.reason);
+  const auto task = active.find(suspend.task);
+  if (task != active.end() && task->second.process) return task->second.process->set_suspended(true);
+  end_process(suspend.task, AppProcess::Ending::kQuit);
+}
+
+void EngineState::carry_out(const sched::Resume& resume) {
+  log_about(resume.task).info("resumed");
+  const auto task = active.find(resume.task);
+  if (task != active.end() && task->second.process) task->second.process->set_suspended(false);
+}
+
+void EngineState::carry_out(const sched::Notice& notice) const { log.notice("{}", notice.text); }
+
+void EngineState::save(TaskId id) {
+  const auto entry = tasks.find(id);
+  if (entry == tasks.end()) return;
+  const Result<> saved = ledger.save(id, entry->second.record);
+  if (saved) return;
+  if (disk.check()) log.notice("{}", saved.error().message);
+  disk.retry_later([this, id] { save(id); });
+}
+
+void EngineState::save_experience() {
+  // It is written again after the next task, and losing it costs only some accuracy.
+  (void)store.set_value(kExperienceName, scheduler.save_experience());
+}
+
+Log EngineState::log_about(TaskId id) const {
+  const auto entry = tasks.find(id);
+  return entry == tasks.end() ? log : log.about(projects.at(entry->second.project).name, entry->second.name);
+}
+
+Engine::Engine(Loop& loop, Store& store, Path data_dir, sched::Host host, Log log)
+    : state_(std::make_unique<EngineState>(*this, loop, store, std::move(data_dir), std::move(log))) {
+  raise_descriptor_limit();
+  set_host(std::move(host));
+}
+
+Engine::~Engine() { kill_apps(); }
+
+void Engine::set_devices(std::vector<coproc::Device> devices) {
+  state_->devices = devices;
+  state_->scheduler.set_devices(std::move(devices));
+  reconsider();
+  for (const auto& then : std::exchange(state_->waiting_for_devices, {})) then();
+}
+
+void Engine::when_devices_known(std::function<void()> then) {
+  if (state_->devices) return then();
+  state_->waiting_for_devices.push_back(std::move(then));
+}
+
+void Engine::set_readings(std::span<const coproc::Reading> readings) {
+  state_->scheduler.set_readings(readings, state_->loop.now());
+  reconsider();
+}
+
+void Engine::set_host(sched::Host host) {
+  state_->host = host;
+  state_->scheduler.set_host(std::move(host));
+  reconsider();
+}
+
+const sched::Host& Engine::host() const { return state_->host; }
+
+const std::vector<coproc::Device>& Engine::devices() const {
+  static const std::vector<coproc::Device> none;
+  return state_->devices ? *state_->devices : none;
+}
+
+Result<ProjectId> Engine::put_project(WorkSource& source, sched::Project project) {
+  return state_->ledger.project_id(project.url).map([&](ProjectId id) {
+    project.id = id;
+    state_->projects[id] = {&source, project.name.empty() ? project.url : project.name};
+    state_->scheduler.put_project(std::move(project));
+    reconsider();
+    return id;
+  });
+}
+
+Result<sched::AppVersion> Engine::put_version(std::string_view key, sched::AppVersion version,
+                                              std::string_view app_key) {
+  const auto app = state_->ledger.app_id(version.project, app_key.empty() ? version.app_name : app_key);
+  STOKER_TRY(app);
+  return state_->ledger.version_id(version.project, key).map([&](VersionId id) {
+    version.id = id;
+    version.app = *app;
+    state_->versions[id] = version;
+    state_->scheduler.put_version(version);
+    reconsider();
+    return version;
+  });
+}
+
+Result<TaskId> Engine::put_task(sched::Task task) {
+  const auto id = state_->ledger.task_id(task.project, task.name);
+  STOKER_TRY(id);
+  task.id = *id;
+  if (!state_->tasks.contains(*id)) {
+    auto record = state_->ledger.load(*id);
+    STOKER_TRY(record);
+    if (record->keeper || record->outcome) state_->to_recover.push_back(*id);
+    state_->tasks[*id] = {task.project, task.name, std::move(*record)};
+  }
+  const TaskRecord& record = state_->tasks.at(*id).record;
+  if (record.checkpointed && record.version && state_->versions.contains(*record.version)) {
+    task.version = task.version.value_or(*record.version);
+    task.checkpoint = record.checkpoint;
+    task.cards = record.cards;
+  }
+  if (!record.outcome) state_->scheduler.put_task(std::move(task));
+  reconsider();
+  return *id;
+}
+
+void Engine::hold_task(TaskId id, sched::Hold hold) {
+  state_->scheduler.hold_task(id, hold);
+  reconsider();
+}
+
+void Engine::abort_task(TaskId id, int exit_status, std::string message) {
+  state_->abort(id, {Outcome::Kind::kAborted, exit_status, std::move(message)});
+}
+
+Result<> Engine::remove_task(TaskId id) {
+  return state_->ledger.remove(id).map([&] { state_->forget(id); });
+}
+
+Result<> Engine::remove_version(VersionId id) {
+  return state_->ledger.remove(id).map([&] {
+    state_->versions.erase(id);
+    state_->scheduler.remove_version(id);
+  });
+}
+
+Result<> Engine::remove_project(ProjectId id) {
+  STOKER_TRY(state_->ledger.remove(id));
+  std::vector<TaskId> own;
+  for (const auto& [task, entry] : state_->tasks) {
+    if (entry.project == id) own.push_back(task);
+  }
+  for (const TaskId task : own) state_->forget(task);
+  std::erase_if(state_->versions, [&](const auto& entry) { return entry.second.project == id; });
+  state_->projects.erase(id);
+  state_->scheduler.remove_project(id);
+  return {};
+}
+
+void Engine::notify_app(TaskId id, std::string message) {
+  const auto task = state_->active.find(id);
+  if (task != state_->active.end() && task->second.process) task->second.process->notify(std::move(message));
+}
+
+void Engine::refresh_init_data(ProjectId id) {
+  for (auto& [task_id, task] : state_->active) {
+    if (!task.process || !state_->tasks.contains(task_id) || state_->tasks.at(task_id).project != id)
+      continue;
+    const Result<> updated = state_->describe(task.start).and_then([&](Launch launch) {
+      return task.process->update_init_data(std::move(launch.job.init_data));
+    });
+    if (!updated) state_->log_about(task_id).info("keeps its old preferences: {}", updated.error().message);
+  }
+}
+
+Path Engine::slot_path(int slot) const { return state_->slots.path(slot); }
+
+std::optional<TaskStatus> Engine::status(TaskId id) const {
+  using enum TaskStatus::Phase;
+  const auto entry = state_->tasks.find(id);
+  if (entry == state_->tasks.end()) return std::nullopt;
+  const TaskRecord& record = entry->second.record;
+  TaskStatus status{record.outcome ? kEnded : kWaiting, record.checkpoint, record.checkpoint, record.slot};
+  if (const auto task = state_->active.find(id); task != state_->active.end() && task->second.process) {
+    const AppProcess& process = *task->second.process;
+    status.phase = process.ending()       ? kStopping
+                   : process.on_standby() ? kStandby
+                   : process.suspended()  ? kSuspended
+                                          : kRunning;
+    status.progress = process.progress();
+    status.pid = process.pid();
+    status.cards = record.cards;
+  }
+  return status;
+}
+
+std::vector<TaskId> Engine::active_tasks() const {
+  std::vector<TaskId> ids;
+  for (const auto& [id, task] : state_->active) {
+    if (task.process && state_->tasks.contains(id)) ids.push_back(id);
+  }
+  return ids;
+}
+
+sched::Scheduler& Engine::scheduler() { return state_->scheduler; }
+
+void Engine::reconsider() {
+  if (!state_->decide_timer.pending()) state_->decide_timer.start();
+}
+
+void Engine::stop(std::function<void()> stopped) {
+  state_->stopping = true;
+  // Apps that a crashed client left must stop too, even if the cards are not known yet.
+  for (const TaskId id : std::exchange(state_->to_recover, {})) state_->recover(id);
+  std::vector<TaskId> ids;
+  for (const auto& [id, task] : state_->active) ids.push_back(id);
+  for (const TaskId id : ids) state_->end_process(id, AppProcess::Ending::kQuit);
+  state_->on_stopped = std::move(stopped);
+  state_->report_if_stopped();
+}
+
+void Engine::kill_apps() {
+  for (auto& [id, task] : state_->active) {
+    if (task.process) task.process->end(AppProcess::Ending::kKill);
+  }
+}
+
+void Engine::set_patience(Seconds patience) { state_->settings.patience = patience; }
+
+}  // namespace stoker::client

@@ -1,0 +1,84 @@
+#include "client/engine/ledger.h"
+
+#include "base/text.h"
+
+namespace stoker::client {
+
+template <class Id>
+Result<Id> Ledger::find_or_insert(std::string_view find, std::string_view insert, Parameters key) {
+  const auto found = db_.query_integer(find, key);
+  STOKER_TRY(found);
+  if (*found) return Id{**found};
+  return db_.execute(insert, key).map([&] { return Id{db_.last_row_id()}; });
+}
+
+Result<ProjectId> Ledger::project_id(std::string_view url) {
+  return find_or_insert<ProjectId>("SELECT id FROM project WHERE url = ?",
+                                   "INSERT INTO project (url) VALUES (?)", {url});
+}
+
+Result<AppId> Ledger::app_id(ProjectId project, std::string_view key) {
+  return find_or_insert<AppId>("SELECT id FROM app WHERE project = ? AND key = ?",
+                               "INSERT INTO app (project, key) VALUES (?, ?)", {project, key});
+}
+
+Result<VersionId> Ledger::version_id(ProjectId project, std::string_view key) {
+  return find_or_insert<VersionId>("SELECT id FROM version WHERE project = ? AND key = ?",
+                                   "INSERT INTO version (project, key) VALUES (?, ?)", {project, key});
+}
+
+Result<TaskId> Ledger::task_id(ProjectId project, std::string_view name) {
+  return find_or_insert<TaskId>("SELECT id FROM task WHERE project = ? AND name = ?",
+                                "INSERT INTO task (project, name) VALUES (?, ?)", {project, name});
+}
+
+Result<TaskRecord> Ledger::load(TaskId task) {
+  TaskRecord record;
+  STOKER_TRY(db_.query("SELECT * FROM task_state WHERE task = ?", {task}, [&](Row& row) {
+    row.integer();
+    record.slot = row.maybe<int>();
+    record.version = row.maybe<VersionId>();
+    const std::string cards = row.text();
+    for (const std::string_view card : split(cards, ' ')) {
+      if (const auto id = coproc::parse_device_id(card)) record.cards.push_back(*id);
+    }
+    record.checkpointed = row.integer<bool>();
+    record.checkpoint = {Seconds{row.real()}, Seconds{row.real()}, row.real()};
+    record.give_ups = row.integer<int>();
+    record.keeper = row.maybe<KeeperToken>();
+    record.standby = row.integer<bool>();
+    record.clock_origin = Seconds{row.real()};
+    if (const auto kind = row.maybe<Outcome::Kind>()) {
+      record.outcome = {*kind,
+                        row.integer<int>(),
+                        row.text(),
+                        row.text(),
+                        Seconds{row.real()},
+                        Seconds{row.real()},
+                        Bytes{row.integer()}};
+    }
+  }));
+  return record;
+}
+
+Result<> Ledger::save(TaskId task, const TaskRecord& record) {
+  std::vector<std::string> cards;
+  for (const coproc::DeviceId card : record.cards) cards.push_back(to_string(card));
+  const sched::Progress& at = record.checkpoint;
+  const Outcome end = record.outcome.value_or(Outcome{});
+  return db_.execute(
+      "INSERT OR REPLACE INTO task_state VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+      {task, record.slot, record.version, join(cards, " "), record.checkpointed, at.run_time.count(),
+       at.cpu_time.count(), at.fraction_done, record.give_ups, record.keeper, record.standby,
+       record.clock_origin.count(), record.outcome ? std::optional{end.kind} : std::nullopt, end.exit_status,
+       end.message, end.ran_on, end.run_time.count(), end.cpu_time.count(), end.peak_memory.count});
+}
+
+Result<std::set<int>> Ledger::slots_in_use() {
+  std::set<int> slots;
+  STOKER_TRY(db_.query("SELECT slot FROM task_state WHERE slot IS NOT NULL", {},
+                       [&](Row& row) { slots.insert(row.integer<int>()); }));
+  return slots;
+}
+
+}  // namespace stoker::client

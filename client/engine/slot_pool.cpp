@@ -1,0 +1,66 @@
+#include "client/engine/slot_pool.h"
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "client/runner/slot.h"
+
+namespace stoker::client {
+namespace {
+
+constexpr std::string_view kTrashPrefix = "stoker_trash_";
+
+/// An app may have left folders that even their owner cannot write to.
+void make_removable(const Path& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(std::filesystem::symlink_status(path, error))) return;
+  std::filesystem::permissions(path, std::filesystem::perms::owner_all, error);
+  for (const Path& entry : list_folder(path)) make_removable(entry);
+}
+
+Result<> remove_slot(const Path& folder) {
+  if (remove_tree(folder)) return {};
+  make_removable(folder);
+  return remove_tree(folder);
+}
+
+}  // namespace
+
+SlotPool::SlotPool(Loop& loop, const Path& data_dir, const Result<std::set<int>>& in_use)
+    : loop_(loop), root_(data_dir / "slots") {
+  if (!in_use) return;
+  for (const int slot : *in_use) owners_[slot];
+  for (const Path& folder : list_folder(root_)) {
+    const std::string name = folder.filename();
+    const bool used = owners_.contains(static_cast<int>(parse_integer(name).value_or(-1)));
+    if (name.starts_with(kTrashPrefix) || (!used && has_slot_marker(folder))) discard(folder);
+  }
+}
+
+Result<int> SlotPool::take(TaskId task) {
+  int slot = 0;
+  while (owners_.contains(slot) || !list_folder(path(slot)).empty()) ++slot;
+  STOKER_TRY(make_folders(path(slot)));
+  STOKER_TRY(create_file(slot_marker(path(slot), task)));
+  owners_[slot] = task;
+  return slot;
+}
+
+bool SlotPool::belongs_to(int slot, TaskId task) const {
+  const auto owner = owners_.find(slot);
+  return (owner != owners_.end() && owner->second == task) || path_exists(slot_marker(path(slot), task));
+}
+
+void SlotPool::give_back(int slot, TaskId task) {
+  if (!belongs_to(slot, task)) return;
+  owners_.erase(slot);
+  discard(path(slot));
+}
+
+void SlotPool::discard(const Path& folder) {
+  const Path trash = root_ / fmt::format("{}{}", kTrashPrefix, random_hex());
+  // What cannot be moved or removed now is found again at the next start.
+  if (move_path(folder, trash))
+    loop_.in_background([trash] { return remove_slot(trash); }, [](const Result<>&) {});
+}
+
+}  // namespace stoker::client
