@@ -1,0 +1,58 @@
+#include "client/rpc/caller.h"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "base/digest.h"
+#include "client/rpc/wire.h"
+
+namespace stoker::client::rpc {
+
+Path find_data_dir(const std::string& given) {
+  if (!given.empty()) return given;
+  if (const char* named = std::getenv("STOKER_DIR"); named != nullptr && *named != '\0') return named;
+  return path_exists(kSocketName) ? "." : "/var/lib/stoker";
+}
+
+Result<Caller> Caller::connect(const Path& data_dir) {
+  auto socket = open_unix_socket(data_dir, SocketRole::kConnect);
+  if (!socket) {
+    return fail(
+        "no stokerd is running in {0} ({1}); start one with `stokerd --dir {0}`, or name its folder with "
+        "--dir",
+        data_dir.native(), socket.error().message);
+  }
+  Caller caller{data_dir, std::move(*socket)};
+  auto secret = read_password(data_dir / kOwnerKeyName);
+  if (!secret) secret = read_password(data_dir / kPasswordName);
+  if (!secret) return caller;  // Reports are open to any local user.
+  const auto challenge = caller.call("<auth1/>");
+  STOKER_TRY(challenge);
+  const std::string proof = md5_hex(challenge->text_of("nonce") + *secret);
+  STOKER_TRY(caller.call(fmt::format("<auth2><nonce_hash>{}</nonce_hash></auth2>", proof)));
+  return caller;
+}
+
+Result<xml::Element> Caller::call(std::string_view operation) {
+  const std::string request =
+      fmt::format("<boinc_gui_rpc_request>\n{}</boinc_gui_rpc_request>\n{}", operation, kEndOfMessage);
+  ::send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL);  // A failure shows in the reading.
+  std::string text;
+  while (!text.ends_with(kEndOfMessage)) {
+    std::array<char, 65536> block;
+    const ssize_t size = TEMP_FAILURE_RETRY(::recv(socket_.get(), block.data(), block.size(), 0));
+    if (size <= 0) return fail("the stokerd in {} hung up; its log may say why", data_dir_.native());
+    text.append(block.data(), static_cast<std::size_t>(size));
+  }
+  text.pop_back();
+  auto reply = xml::parse(text, "the daemon's reply");
+  if (!reply) return fail("{}", to_string(reply.error()));
+  if (const xml::Element* error = reply->find("error")) return fail("{}", error->text);
+  if (reply->find("unauthorized") == nullptr) return std::move(*reply);
+  return fail("the stokerd in {} does not let this user do that; run the command as the daemon's user",
+              data_dir_.native());
+}
+
+}  // namespace stoker::client::rpc

@@ -1,0 +1,33 @@
+// The command line's side of GUI RPC. It blocks, so it is not for the daemon.
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+#include "base/xml/element.h"
+
+namespace stoker::client::rpc {
+
+/// What `--dir` says about itself, for each command that talks to the daemon.
+constexpr const char* kDirHelp =
+    "The daemon's data directory (default: $STOKER_DIR, else this folder if it is one, else /var/lib/stoker)";
+
+/// The data directory that `--dir` stands for when it is `given` so, or is empty.
+[[nodiscard]] Path find_data_dir(const std::string& given);
+
+class Caller {
+ public:
+  /// Connects, and logs in with the stronger of the two passwords that this user can read.
+  [[nodiscard]] static Result<Caller> connect(const Path& data_dir);
+
+  /// Sends one operation's element, and returns `boinc_gui_rpc_reply`. A refusal or `<error>` is an error.
+  [[nodiscard]] Result<xml::Element> call(std::string_view operation);
+
+ private:
+  Caller(Path data_dir, UniqueFd socket) : data_dir_(std::move(data_dir)), socket_(std::move(socket)) {}
+
+  Path data_dir_;
+  UniqueFd socket_;
+};
+
+}  // namespace stoker::client::rpc

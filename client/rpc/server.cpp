@@ -1,0 +1,147 @@
+#include "client/rpc/server.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/digest.h"
+
+namespace stoker::client::rpc {
+namespace {
+
+Result<std::string> read_or_make_password(const Path& file) {
+  if (!path_exists(file)) STOKER_TRY(replace_file(file, random_hex(), 0600));
+  return read_password(file);
+}
+
+}  // namespace
+
+struct Server::Connection {
+  /// Each is false once the connection must end.
+  bool read() {
+    std::array<char, 65536> block;
+    const ssize_t size = ::recv(socket.get(), block.data(), block.size(), 0);
+    if (size < 0) return errno == EAGAIN;
+    return size > 0 && session.receive({block.data(), static_cast<std::size_t>(size)});
+  }
+
+  bool write() {
+    while (sent < output.size()) {
+      const ssize_t size = ::send(socket.get(), output.data() + sent, output.size() - sent, MSG_NOSIGNAL);
+      if (size < 0) return errno == EAGAIN;
+      sent += static_cast<std::size_t>(size);
+    }
+    std::string{}.swap(output);
+    sent = 0;
+    return !session.over();
+  }
+
+  Session session;
+  UniqueFd socket;
+  Watch watch;
+  std::string output;
+  std::size_t sent = 0;
+  bool answering = false;  ///< A handler has yet to respond.
+};
+
+Server::Server(Loop& loop) : loop_(loop) {}
+
+Server::~Server() = default;
+
+Result<> Server::open(const Path& data_dir) {
+  const auto password = read_or_make_password(data_dir / kPasswordName);
+  STOKER_TRY(password);
+  const auto owner_key = read_or_make_password(data_dir / kOwnerKeyName);
+  STOKER_TRY(owner_key);
+  service_.password = *password;
+  service_.owner_key = *owner_key;
+  return open_unix_socket(data_dir, SocketRole::kListen).map([this](UniqueFd socket) {
+    listen_on(std::move(socket));
+  });
+}
+
+Result<> Server::listen_tcp(int port, std::function<bool(const std::string&)> admits) {
+  admits_ = std::move(admits);
+  const sockaddr_in address{.sin_family = AF_INET,
+                            .sin_port = htons(static_cast<std::uint16_t>(port)),
+                            .sin_addr = {htonl(admits_ ? INADDR_ANY : INADDR_LOOPBACK)}};
+  UniqueFd socket{::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  const int yes = 1;
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      ::listen(socket.get(), SOMAXCONN) != 0) {
+    return fail_errno("listen on port", std::to_string(port));
+  }
+  listen_on(std::move(socket));
+  return {};
+}
+
+void Server::add(std::string name, Access needs, std::function<Result<std::string>(const Request&)> answer) {
+  add_slow(std::move(name),
+           {needs, [answer = std::move(answer)](const Request& request, const Respond& respond) {
+              const Result<std::string> body = answer(request);
+              respond(body ? *body : error_reply(body.error().message));
+            }});
+}
+
+void Server::add_slow(std::string name, Operation operation) {
+  service_.operations[std::move(name)] = std::move(operation);
+}
+
+void Server::listen_on(UniqueFd socket) {
+  const int fd = socket.get();
+  listeners_.push_back(
+      {std::move(socket), watch_fd(loop_, fd, {.read = true}, [this, fd](Readiness) { accept(fd); })});
+}
+
+void Server::accept(int listener) {
+  sockaddr_in peer{};
+  socklen_t size = sizeof peer;
+  UniqueFd socket{::accept4(listener, reinterpret_cast<sockaddr*>(&peer), &size, SOCK_CLOEXEC)};
+  if (!socket) return;
+  const bool local = peer.sin_family == AF_UNIX || peer.sin_addr.s_addr == htonl(INADDR_LOOPBACK);
+  if (!local && admits_ && !admits_(::inet_ntoa(peer.sin_addr))) return;
+  if (connections_.size() >= kMaxConnections) {
+    // Strangers who connect and say nothing cannot shut the owner out.
+    connections_.erase(
+        std::ranges::min_element(connections_, {}, [](const auto& own) { return own->session.access(); }));
+  }
+  const auto connection =
+      std::make_shared<Connection>(Connection{Session{service_, local}, std::move(socket)});
+  connection->watch = watch_fd(loop_, connection->socket.get(), {.read = true},
+                               [this, weak = std::weak_ptr{connection}](Readiness ready) {
+                                 const auto own = weak.lock();
+                                 if (ready.read && !own->read()) {
+                                   connections_.remove(own);
+                                 } else {
+                                   pump(own);
+                                 }
+                               });
+  connections_.push_back(connection);
+}
+
+void Server::pump(const std::shared_ptr<Connection>& connection) {
+  const Respond respond = [weak = std::weak_ptr{connection}](std::string_view body) {
+    const auto own = weak.lock();
+    if (!own) return;
+    own->output = Session::frame(body);
+    own->answering = false;
+    change_fd_watch(own->watch, {.write = true});
+  };
+  // The next request waits until the last reply is out, so a peer that does not read costs one reply.
+  while (connection->write()) {
+    if (!connection->output.empty() || connection->answering) {
+      return change_fd_watch(connection->watch,
+                             {.read = connection->answering, .write = !connection->answering});
+    }
+    connection->answering = true;
+    if (connection->session.serve_next(respond)) continue;
+    connection->answering = false;
+    return change_fd_watch(connection->watch, {.read = true});
+  }
+  connections_.remove(connection);
+}
+
+}  // namespace stoker::client::rpc

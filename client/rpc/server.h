@@ -1,0 +1,50 @@
+// GUI RPC over TCP and the data directory's Unix socket. Nothing here waits, so a slow peer delays no one.
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "client/loop/watch.h"
+#include "client/rpc/session.h"
+#include "client/rpc/wire.h"
+
+namespace stoker::client::rpc {
+
+constexpr int kDefaultPort = 31416;
+constexpr std::size_t kMaxConnections = 64;
+
+class Server {
+ public:
+  explicit Server(Loop& loop);
+  ~Server();
+
+  /// Reads the two password files, making random ones where they are missing, and opens the Unix socket.
+  [[nodiscard]] Result<> open(const Path& data_dir);
+  /// On 127.0.0.1, or on every address if `admits` is given. It is asked about each peer from another host.
+  [[nodiscard]] Result<> listen_tcp(int port, std::function<bool(const std::string& address)> admits = {});
+  [[nodiscard]] bool has_password() const { return !service_.password.empty(); }
+
+  /// `answer` returns the reply's body. An error becomes `<error>`.
+  void add(std::string name, Access needs, std::function<Result<std::string>(const Request&)> answer);
+  /// For an operation that answers later. The request lasts only for the call.
+  void add_slow(std::string name, Operation operation);
+
+ private:
+  struct Connection;
+  struct Listener {
+    UniqueFd socket;
+    Watch watch;
+  };
+
+  void listen_on(UniqueFd socket);
+  void accept(int listener);
+  void pump(const std::shared_ptr<Connection>& connection);
+
+  Loop& loop_;
+  Service service_;
+  std::function<bool(const std::string&)> admits_;
+  std::list<Listener> listeners_;
+  std::list<std::shared_ptr<Connection>> connections_;  ///< The oldest first.
+};
+
+}  // namespace stoker::client::rpc

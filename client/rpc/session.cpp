@@ -1,0 +1,80 @@
+#include "client/rpc/session.h"
+
+#include "base/digest.h"
+#include "client/rpc/wire.h"
+
+namespace stoker::client::rpc {
+namespace {
+
+constexpr std::string_view kUnauthorized = "<unauthorized/>\n";
+
+}  // namespace
+
+Session::Session(const Service& service, bool local)
+    : service_(service),
+      access_(service.password.empty() ? Access::kPassword
+              : local                  ? Access::kLocal
+                                       : Access::kNone) {}
+
+bool Session::receive(std::string_view bytes) {
+  input_ += bytes;
+  return input_.size() < (access_ == Access::kOwner ? kMaxOwnerRequestBytes : kMaxRequestBytes);
+}
+
+bool Session::serve_next(const Respond& respond) {
+  const std::size_t end = input_.find(kEndOfMessage, searched_);
+  searched_ = end == std::string::npos ? input_.size() : 0;
+  if (over_ || end == std::string::npos) return false;
+  const std::string text = input_.substr(0, end);
+  input_ = input_.substr(end + 1);
+  serve(text, respond);
+  return true;
+}
+
+std::string Session::frame(std::string_view body) {
+  std::string framed = fmt::format("<boinc_gui_rpc_reply>\n{}</boinc_gui_rpc_reply>\n", body);
+  std::erase(framed, kEndOfMessage);  // Text from a project must not end the reply early.
+  return framed + kEndOfMessage;
+}
+
+void Session::serve(std::string_view text, const Respond& respond) {
+  const auto root = xml::parse(text, "request");
+  if (!root || root->name != "boinc_gui_rpc_request" || root->children.empty()) {
+    // Whatever else a web page or another protocol sends to the port ends here.
+    over_ = access_ < Access::kPassword;
+    return respond(error_reply(root ? "the request names no operation" : to_string(root.error())));
+  }
+  const xml::Element& operation = root->children.front();
+  if (operation.name == "auth1" || operation.name == "auth2") return respond(log_in(operation));
+
+  const auto known = service_.operations.find(operation.name);
+  if (access_ < (known == service_.operations.end() ? Access::kPassword : known->second.needs)) {
+    over_ = std::exchange(refused_before_, true);
+    return respond(kUnauthorized);
+  }
+  if (known == service_.operations.end()) return respond(error_reply("unrecognized op: " + operation.name));
+  known->second.handle({operation, text}, respond);
+}
+
+std::string Session::log_in(const xml::Element& operation) {
+  if (operation.name == "auth1") {
+    nonce_ = random_hex();
+    return fmt::format("<nonce>{}</nonce>\n", nonce_);
+  }
+  // A nonce serves for one guess, so the time that a comparison takes tells nothing.
+  const std::string nonce = std::exchange(nonce_, {});
+  const auto proves = [&](const std::string& secret) {
+    return !nonce.empty() && operation.text_of("nonce_hash") == md5_hex(nonce + secret);
+  };
+  if (!service_.owner_key.empty() && proves(service_.owner_key)) {
+    access_ = Access::kOwner;
+  } else if (proves(service_.password)) {
+    access_ = Access::kPassword;
+  } else {
+    over_ = true;
+    return std::string{kUnauthorized};
+  }
+  return "<authorized/>\n";
+}
+
+}  // namespace stoker::client::rpc
