@@ -5,6 +5,9 @@ target_link_libraries(
   stoker_cli
   PRIVATE stoker_options
           nlohmann_json::nlohmann_json
+          stoker_devices
+          stoker_host
+          stoker_local
           stoker_coproc
           stoker_survey
 )

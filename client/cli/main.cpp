@@ -2,11 +2,15 @@
 #include "client/cli/devices.h"
 #include "client/cli/doctor.h"
 #include "client/cli/new.h"
+#include "client/cli/run.h"
+#include "client/cli/submit.h"
 #include "client/options/command.h"
 
 int main(int argc, char** argv) {
   using namespace stoker::client;
   Command program{.name = "stoker", .help = "Runs science on this host's GPUs."};
+  program.subcommands.push_back(run_command());
+  program.subcommands.push_back(submit_command());
   program.subcommands.push_back(devices_command());
   program.subcommands.push_back(doctor_command());
   program.subcommands.push_back(new_command());

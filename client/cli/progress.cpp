@@ -1,0 +1,83 @@
+#include "client/cli/progress.h"
+
+#include <sys/ioctl.h>
+
+#include <algorithm>
+
+namespace stoker::client {
+namespace {
+
+constexpr Seconds kRedraw{0.25};
+constexpr const char* kClearLine = "\r\x1b[K";
+
+std::size_t terminal_width(std::FILE* stream) {
+  winsize size{};
+  return ::ioctl(::fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+ProgressDisplay::ProgressDisplay(Loop& loop, const Engine& engine, const RunTally& tally, std::FILE* stream)
+    : loop_(loop),
+      engine_(engine),
+      tally_(tally),
+      stream_(stream),
+      terminal_(::isatty(::fileno(stream)) != 0),
+      timer_(loop, [this] { draw(); }),
+      began_(loop.uptime()) {
+  if (terminal_) timer_.start(kRedraw);
+}
+
+void ProgressDisplay::say(std::string_view line) {
+  // Not fmt::print, which throws when a reader such as `head` has gone.
+  std::fputs(fmt::format("{}{}\n", terminal_ ? kClearLine : "", line).c_str(), stream_);
+  std::fflush(stream_);
+}
+
+void ProgressDisplay::task_ended(const LocalResult& result) {
+  const Outcome& outcome = result.outcome;
+  const bool failed = outcome.kind != Outcome::Kind::kSucceeded;
+  if (terminal_ && !failed) return;
+  say(fmt::format("[{}/{}] {}: {}", tally_.ended(), tally_.admitted.queued, result.name,
+                  failed ? "failed, " + outcome.message
+                         : fmt::format("done in {} on {}", to_string(outcome.run_time), outcome.ran_on)));
+}
+
+void ProgressDisplay::close() {
+  timer_.stop();
+  if (terminal_) std::fputs(kClearLine, stream_);
+  std::fflush(stream_);
+}
+
+double ProgressDisplay::fraction_done() const {
+  auto tasks = static_cast<double>(tally_.ended());
+  for (const TaskId id : engine_.active_tasks()) tasks += engine_.status(id)->progress.fraction_done;
+  return tasks / static_cast<double>(std::max<std::size_t>(tally_.admitted.queued, 1));
+}
+
+void ProgressDisplay::draw() {
+  timer_.start(kRedraw);
+  const double now = fraction_done();
+  if (!first_fraction_)
+    first_fraction_ = std::max(
+        0.0, now - static_cast<double>(tally_.ended()) / static_cast<double>(tally_.admitted.queued));
+  // The estimate changes only with news, and counts down in between.
+  if (now > std::max(fraction_, *first_fraction_)) {
+    expected_end_ = began_ + (loop_.uptime() - began_) * (1 - *first_fraction_) / (now - *first_fraction_);
+  }
+  fraction_ = std::clamp(now, fraction_, 1.0);
+
+  std::string text =
+      fmt::format(" {:3.0f}%  {}/{} tasks", 100 * fraction_, tally_.ended(), tally_.admitted.queued);
+  if (!tally_.failures.empty()) text += fmt::format(", {} failed", tally_.failures.size());
+  if (expected_end_ > loop_.uptime())
+    text += fmt::format(", about {} left", to_string(*expected_end_ - loop_.uptime()));
+  const std::size_t columns = terminal_width(stream_) - 1;
+  const std::size_t width = std::min<std::size_t>(30, columns / 3);
+  const std::string filled(static_cast<std::size_t>(fraction_ * static_cast<double>(width)), '#');
+  const std::string line = fmt::format("[{:.<{}}]{}", filled, width, text);
+  std::fputs((kClearLine + line.substr(0, columns)).c_str(), stream_);
+  std::fflush(stream_);
+}
+
+}  // namespace stoker::client

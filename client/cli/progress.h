@@ -1,0 +1,36 @@
+// Shows how a batch is going: a bar that redraws itself on a terminal, and a line for each task elsewhere.
+#pragma once
+
+#include <cstdio>
+
+#include "client/cli/run_report.h"
+
+namespace stoker::client {
+
+class ProgressDisplay {
+ public:
+  ProgressDisplay(Loop& loop, const Engine& engine, const RunTally& tally, std::FILE* stream);
+
+  /// A line that stays, above the bar.
+  void say(std::string_view line);
+  void task_ended(const LocalResult& result);
+  /// Removes the bar.
+  void close();
+
+ private:
+  [[nodiscard]] double fraction_done() const;
+  void draw();
+
+  Loop& loop_;
+  const Engine& engine_;
+  const RunTally& tally_;
+  std::FILE* stream_;
+  bool terminal_;
+  Timer timer_;
+  Seconds began_;
+  double fraction_ = 0;
+  std::optional<double> first_fraction_;  ///< What resumed tasks brought along.
+  std::optional<Seconds> expected_end_;
+};
+
+}  // namespace stoker::client

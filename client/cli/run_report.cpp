@@ -1,0 +1,90 @@
+#include "client/cli/run_report.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/text.h"
+
+namespace stoker::client {
+namespace {
+
+/// `spells` are in order of their start.
+CardUse use_of(const coproc::Device* card, std::span<const Spell> spells) {
+  std::set<TaskId> tasks;
+  Seconds busy{};
+  Seconds covered = spells.front().from;
+  Seconds last_end = covered;
+  for (const Spell& spell : spells) {
+    last_end = std::max(last_end, spell.to);
+    if (card == nullptr ? !spell.cards.empty() : std::ranges::count(spell.cards, card->id) == 0) continue;
+    tasks.insert(spell.task);
+    busy += std::max(spell.to, covered) - std::max(spell.from, covered);
+    covered = std::max(covered, spell.to);
+  }
+  const Seconds window = last_end - spells.front().from;
+  return {card, tasks.size(), window.count() > 0 ? busy / window : 0};
+}
+
+std::string describe_failure(const LocalResult& failure) {
+  const Outcome& outcome = failure.outcome;
+  std::string text = fmt::format("{} failed{}: {}\n", failure.name,
+                                 outcome.ran_on.empty() ? "" : " on " + outcome.ran_on, outcome.message);
+  for (const std::string& line : failure.last_words) text += fmt::format("  | {}\n", line);
+  if (!failure.last_words.empty())
+    text += fmt::format("  The rest is in {}\n", (failure.folder / "stderr.txt").native());
+  return text;
+}
+
+}  // namespace
+
+std::vector<CardUse> card_use(std::vector<Spell> spells, std::span<const coproc::Device> devices) {
+  if (spells.empty()) return {};
+  std::ranges::sort(spells, {}, &Spell::from);
+  std::vector<CardUse> uses;
+  for (const coproc::Device& device : devices) uses.push_back(use_of(&device, spells));
+  uses.push_back(use_of(nullptr, spells));
+  std::erase_if(uses, [](const CardUse& use) { return use.tasks == 0; });
+  return uses;
+}
+
+std::string run_summary(const RunTally& tally, std::span<const coproc::Device> devices) {
+  std::string text;
+  for (const LocalResult& failure : tally.failures) text += "\n" + describe_failure(failure);
+  std::vector<std::vector<std::string>> rows{{"DEVICE", "TASKS", "BUSY"}};
+  for (const CardUse& use : card_use(tally.spells, devices)) {
+    rows.push_back({use.card != nullptr ? label(*use.card) : "CPU", std::to_string(use.tasks),
+                    fmt::format("{:.1f}%", 100 * use.busy_share)});
+  }
+  if (rows.size() > 1) text += "\n" + format_table(rows) + "\n";
+  text += fmt::format("{} done, {} failed", tally.succeeded, tally.failures.size());
+  if (tally.admitted.done > 0) text += fmt::format(", {} skipped as already done", tally.admitted.done);
+  text += fmt::format(" in {}.\n", to_string(tally.elapsed));
+  if (tally.left() > 0)
+    text +=
+        fmt::format("Stopped with {} to go; the same command carries on.\n", count_of(tally.left(), "task"));
+  return text;
+}
+
+std::string run_summary_json(const RunTally& tally, std::span<const coproc::Device> devices) {
+  using Json = nlohmann::ordered_json;
+  Json report{{"done", tally.succeeded},  {"skipped", tally.admitted.done},
+              {"left", tally.left()},     {"seconds", tally.elapsed.count()},
+              {"devices", Json::array()}, {"failures", Json::array()}};
+  for (const CardUse& use : card_use(tally.spells, devices)) {
+    report["devices"].push_back({{"id", use.card != nullptr ? Json(to_string(use.card->id)) : Json()},
+                                 {"name", use.card != nullptr ? label(*use.card) : "CPU"},
+                                 {"tasks", use.tasks},
+                                 {"busy_share", use.busy_share}});
+  }
+  for (const LocalResult& failure : tally.failures) {
+    report["failures"].push_back({{"name", failure.name},
+                                  {"folder", failure.folder.native()},
+                                  {"ran_on", failure.outcome.ran_on},
+                                  {"message", failure.outcome.message},
+                                  {"stderr", failure.last_words}});
+  }
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace stoker::client

@@ -1,0 +1,35 @@
+// The tally of one `stoker run`, and what is printed at its end.
+#pragma once
+
+#include <span>
+
+#include "client/local/project.h"
+
+namespace stoker::client {
+
+struct RunTally {
+  Admitted admitted;
+  std::size_t succeeded = 0;
+  std::vector<LocalResult> failures;
+  std::vector<Spell> spells;
+  Seconds elapsed{};
+
+  [[nodiscard]] std::size_t ended() const { return succeeded + failures.size(); }
+  [[nodiscard]] std::size_t left() const { return admitted.queued - ended(); }
+};
+
+struct CardUse {
+  const coproc::Device* card = nullptr;  ///< Null for tasks without one.
+  std::size_t tasks = 0;
+  /// The part of the time, from the batch's first start to its last end, in which some task held the card.
+  double busy_share = 0;
+};
+
+/// For each card that ran anything, in the order of `devices`.
+[[nodiscard]] std::vector<CardUse> card_use(std::vector<Spell> spells,
+                                            std::span<const coproc::Device> devices);
+
+[[nodiscard]] std::string run_summary(const RunTally& tally, std::span<const coproc::Device> devices);
+[[nodiscard]] std::string run_summary_json(const RunTally& tally, std::span<const coproc::Device> devices);
+
+}  // namespace stoker::client

@@ -1,0 +1,44 @@
+#include "client/cli/submit.h"
+
+#include "base/text.h"
+#include "client/cli/batch_options.h"
+#include "client/rpc/caller.h"
+
+namespace stoker::client {
+namespace {
+
+Result<int> submit_batch(const BatchOptions& options, const std::string& dir) {
+  const auto request = options.request();
+  STOKER_TRY(request);
+  const auto reply = rpc::Caller::connect(rpc::find_data_dir(dir)).and_then([&](rpc::Caller daemon) {
+    return daemon.call(to_xml(*request));
+  });
+  STOKER_TRY(reply);
+  const auto count = [&](std::string_view name) {
+    const xml::Element* counts = reply->find("stoker_submitted");
+    return static_cast<std::size_t>(counts == nullptr ? 0 : counts->integer_of(name).value_or(0));
+  };
+  const Admitted admitted{count("queued"), count("done"), count("done_by_other_build")};
+  print_batch_notes(options, admitted);
+  if (options.json) {
+    fmt::print("{{\"queued\": {}, \"skipped\": {}}}\n", admitted.queued, admitted.done);
+  } else {
+    fmt::print("Queued {}{}. The results go to {}\n", count_of(admitted.queued, "task"),
+               admitted.done > 0 ? fmt::format(", and skipped {} as already done", admitted.done) : "",
+               request->out.native());
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command submit_command() {
+  const auto options = std::make_shared<BatchOptions>();
+  const auto dir = std::make_shared<std::string>();
+  Command command = options->command("submit", "Hand the daemon a batch, as `stoker run` takes it");
+  command.options.push_back({"--dir", dir.get(), rpc::kDirHelp, "PATH"});
+  command.run = [options, dir] { return submit_batch(*options, *dir); };
+  return command;
+}
+
+}  // namespace stoker::client

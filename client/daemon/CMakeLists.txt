@@ -1,0 +1,10 @@
+add_executable(stokerd)
+stoker_sources(stokerd .)
+target_link_libraries(
+  stokerd
+  PRIVATE stoker_options
+          stoker_host
+          stoker_local
+          stoker_devices
+)
+add_dependencies(stokerd stoker_probe)

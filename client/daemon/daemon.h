@@ -1,0 +1,42 @@
+// Puts the daemon's parts together. It holds no logic of its own.
+#pragma once
+
+#include "client/daemon/flags.h"
+#include "client/daemon/journal.h"
+#include "client/devices/readings.h"
+#include "client/devices/watcher.h"
+#include "client/host/host.h"
+#include "client/local/project.h"
+#include "client/rpc/server.h"
+
+namespace stoker::client {
+
+class Daemon {
+ public:
+  Daemon(Loop& loop, Store& store, Path data_dir, const DaemonFlags& flags);
+
+  /// Afterwards the loop runs until a signal or a `quit` has stopped every app.
+  [[nodiscard]] Result<> start();
+
+ private:
+  [[nodiscard]] Result<> open_rpc();
+  void take_inventory(const coproc::Inventory& inventory);
+  void quit();
+
+  Loop& loop_;
+  Store& store_;
+  Path data_dir_;
+  const DaemonFlags& flags_;
+  Journal journal_;
+  Log log_;
+  HostFacts host_;
+  Engine engine_;
+  LiveReadings readings_;
+  DeviceWatcher watcher_;
+  LocalProject local_;
+  rpc::Server rpc_;
+  std::vector<Watch> signals_;
+  bool quitting_ = false;
+};
+
+}  // namespace stoker::client
