@@ -19,7 +19,8 @@ std::string work_label(const Project& project, const AppVersion& version, bool b
 
 void apply_usage(const UsageRule& rule, Offer& offer) {
   Usage& usage = offer.fit.usage;
-  if (rule.gpus && offer.card != nullptr) {
+  // "Two tasks at once on this card" is not meant to take a second card from an app that needs it.
+  if (rule.gpus && offer.card != nullptr && !(rule.work.app.empty() && offer.cards() > 1)) {
     usage.gpus = *rule.gpus > 1 ? cards_needed(*rule.gpus) : *rule.gpus;
     offer.usage_rule = rule.where;
   }

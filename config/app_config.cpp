@@ -1,0 +1,79 @@
+#include "config/app_config.h"
+
+namespace stoker::config {
+namespace {
+
+/// Only its name says what an `app` applies to, so a mistake elsewhere in it spares the rest.
+void read_app(const xml::Element& element, const xml::FieldSpec& /*spec*/, AppConfig& out,
+              xml::Findings& findings) {
+  AppSettings app;
+  const std::size_t before = findings.mistakes.size();
+  read_fields(element, AppSettings::fields(), app, findings);
+  if (app.name.empty() || element.find_all("name").size() > 1) return note_dropped(element, before, findings);
+  out.apps.push_back(std::move(app));
+}
+
+void refuse_misplaced_usage(const xml::Element& element, const xml::FieldSpec& /*spec*/, AppSettings& /*out*/,
+                            xml::Findings& findings) {
+  findings.add(element, fmt::format("<{}> has no effect directly in <app>", element.name),
+               "put it between <gpu_versions> and </gpu_versions>");
+}
+
+}  // namespace
+
+const xml::Fields<GpuVersions>& GpuVersions::fields() {
+  static const xml::Fields<GpuVersions> table{
+      {{"gpu_usage", "Cards for each task; 0.5 runs two on one.", 0.001, 1024}, &GpuVersions::gpu_usage},
+      {{"cpu_usage", "CPUs to set aside for each task, until its use is measured.", 0, 65536},
+       &GpuVersions::cpu_usage},
+  };
+  return table;
+}
+
+const xml::Fields<AppSettings>& AppSettings::fields() {
+  using A = AppSettings;
+  static const auto table = with_unused<A>(
+      {
+          {{.name = "name", .help = "The app's short name.", .required = true}, &A::name},
+          {{"max_concurrent", "The most of its tasks at a time. 0 is no limit."}, &A::max_concurrent},
+          {{"report_results_immediately", "Report each once it is uploaded."},
+           &A::report_results_immediately},
+          {{"gpu_versions", "What each of its GPU tasks takes."}, &A::gpu_versions},
+          {{"gpu_usage", "Belongs in gpu_versions."}, refuse_misplaced_usage},
+          {{"cpu_usage", "Belongs in gpu_versions."}, refuse_misplaced_usage},
+      },
+      "fraction_done_exact");
+  return table;
+}
+
+const xml::Fields<VersionSettings>& VersionSettings::fields() {
+  using V = VersionSettings;
+  static const xml::Fields<V> table{
+      {{.name = "app_name", .help = "The app's short name.", .required = true}, &V::app_name},
+      {{"plan_class", "Without it, the versions that have none."}, &V::plan_class},
+      {{"avg_ncpus", "CPUs for each task.", 0, 65536}, &V::avg_ncpus},
+      {{"ngpus", "Cards for each task.", 0, 1024}, &V::ngpus},
+      {{"cmdline", "Replaces the version's own arguments."}, &V::cmdline},
+  };
+  return table;
+}
+
+const xml::Fields<AppConfig>& AppConfig::fields() {
+  using C = AppConfig;
+  static const xml::Fields<C> table{
+      {{"project_max_concurrent", "The most of the project's tasks at a time. 0 is no limit."},
+       &C::project_max_concurrent},
+      {{"report_results_immediately", "Report each task once it is uploaded."},
+       &C::report_results_immediately},
+      {{.name = "app", .help = "Settings for one app.", .repeats = true}, read_app},
+      {{.name = "app_version", .help = "Settings for one plan class of an app.", .repeats = true},
+       &C::app_versions},
+  };
+  return table;
+}
+
+std::optional<AppConfig> read_app_config(std::string_view text, xml::Findings& findings) {
+  return read_record<AppConfig>(text, "app_config", findings);
+}
+
+}  // namespace stoker::config

@@ -1,0 +1,99 @@
+#include "config/stoker_config.h"
+
+namespace stoker::config {
+namespace {
+
+/// An empty name would match everything.
+template <class Record, class Value>
+xml::Field<Record> name_field(std::string_view name, std::string_view help, Value Record::*member) {
+  return {{name, help},
+          [member](const xml::Element& element, xml::FieldSpec spec, Record& out, xml::Findings& findings) {
+            spec.required = true;
+            read_value(element, spec, out.*member, findings);
+          }};
+}
+
+xml::FieldSpec repeated(std::string_view name, std::string_view help) {
+  return {.name = name, .help = help, .repeats = true};
+}
+
+constexpr std::string_view kProjectHelp = "A project's URL or name, or \"local\".";
+constexpr std::string_view kAppHelp = "An app's short name.";
+
+}  // namespace
+
+const xml::Fields<WorkChoice>& WorkChoice::fields() {
+  static const xml::Fields<WorkChoice> table{
+      name_field("project", kProjectHelp, &WorkChoice::project),
+      name_field("app", kAppHelp, &WorkChoice::app),
+  };
+  return table;
+}
+
+void WorkChoice::check(const xml::Element& element, xml::Findings& findings) const {
+  if (!element.children.empty()) return;
+  findings.add(element, fmt::format("<{}> names no work", element.name), "put <project> or <app> in it");
+}
+
+const xml::Fields<TasksOnCard>& TasksOnCard::fields() {
+  static const xml::Fields<TasksOnCard> table{
+      name_field("project", kProjectHelp, &TasksOnCard::project),
+      name_field("app", kAppHelp, &TasksOnCard::app),
+      {{"at_once", "Each task takes this part of the card: 3 for a third.", 1, 1000}, &TasksOnCard::at_once},
+      {{"at_most", "The most of these tasks on the card; others may fill the rest.", 1},
+       &TasksOnCard::at_most},
+  };
+  return table;
+}
+
+void TasksOnCard::check(const xml::Element& element, xml::Findings& findings) const {
+  if (element.find("at_once") != nullptr || element.find("at_most") != nullptr) return;
+  findings.add(element, "<tasks> gives no number", "put <at_once> or <at_most> in it");
+}
+
+const xml::Fields<CardSettings>& CardSettings::fields() {
+  using C = CardSettings;
+  static const xml::Fields<C> table{
+      name_field("id", "The card's id, as `stoker devices` shows it.", &C::id),
+      name_field("pci", "Its PCI address.", &C::pci),
+      name_field("model", "Words from its name, such as \"RTX 4090\".", &C::model),
+      {{"disabled", "Run nothing on it."}, &C::disabled},
+      {repeated("allow", "Run only this work on it."), &C::allow},
+      {repeated("deny", "Keep this work off it."), &C::deny},
+      {repeated("tasks", "How many tasks share it."), &C::tasks},
+  };
+  return table;
+}
+
+const xml::Fields<ShareSettings>& ShareSettings::fields() {
+  static const xml::Fields<ShareSettings> table{
+      {{.name = "project", .help = kProjectHelp, .required = true}, &ShareSettings::project},
+      {{"cpu", "Its resource share of the CPUs. 0 makes it a backup.", 0, 1e9}, &ShareSettings::cpu},
+      {{"gpu", "Its resource share of the cards. 0 makes it a backup.", 0, 1e9}, &ShareSettings::gpu},
+  };
+  return table;
+}
+
+const xml::Fields<StokerConfig>& StokerConfig::fields() {
+  using S = StokerConfig;
+  static const xml::Fields<S> table{
+      {repeated("card", "Rules for some cards, or for all if it names none."), &S::cards},
+      {repeated("share", "A project's own shares of CPUs and cards."), &S::shares},
+      {{"separate_shares", "Balance CPUs and cards each by themselves."}, &S::separate_shares},
+      {{"standby", "Start the next task before its card is free."}, &S::standby},
+      {{"pin_cpus", "Keep a GPU task on the CPUs near its card."}, &S::pin_cpus},
+      {{"isolate_cards", "Hide the other cards from a task."}, &S::isolate_cards},
+      {{"hung_after_minutes", "Flag a task that shows no life for this long. 0 is never.", 0, 1e6},
+       &S::hung_after_minutes},
+      {{"restart_hung", "Restart such a task from its checkpoint."}, &S::restart_hung},
+      {{"force_device_flag", "Pass --device to every project's GPU apps."}, &S::force_device_flag},
+      {repeated("force_device_flag_for", "The same for some apps only."), &S::force_device_flag_for},
+  };
+  return table;
+}
+
+std::optional<StokerConfig> read_stoker_config(std::string_view text, xml::Findings& findings) {
+  return read_record<StokerConfig>(text, "stoker", findings);
+}
+
+}  // namespace stoker::config

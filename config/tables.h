@@ -1,0 +1,74 @@
+// What the readers of the user's files have in common.
+//
+// Each file is a record, and each record has a public table of its fields, so that reference pages and
+// schemas can be made from what the reader really accepts. A mistake costs the setting that it is in. Where
+// it leaves in doubt what a rule applies to, it costs the whole rule: reading on, as BOINC does, turns "not
+// on card 1" into "on no card".
+#pragma once
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "base/xml/fields.h"
+
+namespace stoker::config {
+
+/// A value that a reason may have to point to.
+template <class Value>
+struct Located {
+  Value value{};
+  SourceLine where;
+};
+
+template <class Value>
+bool read_value(const xml::Element& element, const xml::FieldSpec& spec, Located<Value>& out,
+                xml::Findings& findings) {
+  if (!read_value(element, spec, out.value, findings)) return false;
+  out.where = findings.where(element);
+  return true;
+}
+
+/// Says, with each mistake from `first` on, that `block` as a whole has no effect.
+void note_dropped(const xml::Element& block, std::size_t first, xml::Findings& findings);
+
+/// Reads a block that counts only if there is no mistake in it. `Block::check`, if there is one, finds those
+/// that no single field shows.
+template <class Block>
+requires requires { Block::fields(); }
+bool read_value(const xml::Element& element, const xml::FieldSpec& /*spec*/, Block& out,
+                xml::Findings& findings) {
+  const std::size_t before = findings.mistakes.size();
+  Block block;
+  if constexpr (requires { block.where; }) block.where = findings.where(element);
+  read_fields(element, Block::fields(), block, findings);
+  if constexpr (requires { block.check(element, findings); }) block.check(element, findings);
+  if (findings.mistakes.size() > before) {
+    note_dropped(element, before, findings);
+    return false;
+  }
+  out = std::move(block);
+  return true;
+}
+
+/// Adds the elements, separated by spaces, that are valid for BOINC and that Stoker does not act on.
+template <class Record>
+xml::Fields<Record> with_unused(xml::Fields<Record> fields, std::string_view names) {
+  for (const std::string_view name : split(names, ' ')) {
+    fields.emplace_back(
+        xml::FieldSpec{.name = name, .help = "Valid for BOINC; has no effect.", .repeats = true},
+        [](const xml::Element&, const xml::FieldSpec&, Record&, xml::Findings&) {});
+  }
+  return fields;
+}
+
+/// Nothing if the text is not XML with this root. Otherwise all that was right in it.
+template <class Record>
+std::optional<Record> read_record(std::string_view text, std::string_view root, xml::Findings& findings) {
+  const auto element = xml::parse_root(text, root, findings);
+  if (!element) return std::nullopt;
+  Record record;
+  read_fields(*element, Record::fields(), record, findings);
+  return record;
+}
+
+}  // namespace stoker::config

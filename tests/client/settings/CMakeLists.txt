@@ -1,0 +1,1 @@
+stoker_test(settings stoker_settings)
