@@ -132,7 +132,13 @@ std::string why_unusable(const Device& device, const Views& card, const Sighting
     return fmt::format("CUDA shows a process one MIG slice; CUDA_VISIBLE_DEVICES={} picks this one",
                        device.uuid);
   }
-  return "only NVML sees it; `stoker doctor` may tell why";
+  const auto is_cut = [](const Sighting& seen) { return seen.cut_into_slices; };
+  if (std::ranges::any_of(card.front().listing->devices, is_cut)) {
+    return fmt::format(
+        "CUDA hides whole cards while another has MIG on; CUDA_VISIBLE_DEVICES={} picks this one",
+        device.uuid);
+  }
+  return "NVML sees it but CUDA does not; look for NVRM lines in `dmesg`";
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include "coproc/doctor.h"
 
 #include <algorithm>
+#include <set>
 
+#include "coproc/icd.h"
 #include "coproc/probe/cuda_abi.h"
 
 namespace stoker::coproc {
@@ -21,37 +23,51 @@ std::string registration_mend(const std::string& library, Vendor vendor) {
       library, library.starts_with("libRusticl") ? "rusticl" : name);
 }
 
-void check_registrations(const Sightings& sightings, const std::vector<Device>& devices, Troubles& found) {
-  std::vector<std::string> known;
+/// Only some loaders read OCL_ICD_FILENAMES, and a service does not inherit it.
+bool registered_for_all(const Report& icd) {
+  return std::ranges::any_of(icd.icd_files, [](const std::string& file) { return file != kIcdFilenames; });
+}
+
+void check_registrations(const Sightings& sightings, Troubles& found) {
+  std::set<std::string> settled;
   for (const Report& report : sightings.reports) {
-    if (report.icd_files.empty()) continue;
-    for (const Listing& platform : report.listings) known.push_back(platform.file);
+    if (!registered_for_all(report)) continue;
+    for (const Listing& platform : report.listings) settled.insert(platform.file);
   }
-  bool told_of_nvidia = false;
   for (const Report& report : sightings.reports) {
     if (report.source != Source::kOpenCl) continue;
-    // A registered driver that shows nothing has its own warning.
-    told_of_nvidia |= !report.icd_files.empty() && (report.outcome != Outcome::kAnswered ||
-                                                    report.library.find("nvidia") != std::string::npos);
     for (const Listing& platform : report.listings) {
-      if (platform.devices.empty() || std::ranges::count(known, platform.file) > 0) continue;
-      known.push_back(platform.file);
-      const Sighting& first = platform.devices.front();
-      told_of_nvidia |= first.vendor == Vendor::kNvidia;
+      const auto card = std::ranges::find(platform.devices, DeviceKind::kGpu, &Sighting::kind);
+      if (card == platform.devices.end() || !settled.insert(platform.file).second) continue;
+      const char* caveat =
+          report.icd_files.empty()
+              ? ""
+              : " (only OCL_ICD_FILENAMES names it, which services and some loaders do not see)";
       found.push_back(
           {Cause::kIcdNotRegistered,
-           fmt::format("the OpenCL driver {} is installed and sees {}, but no ICD file registers it",
-                       report.library, first.name),
-           registration_mend(report.library, first.vendor)});
+           fmt::format("the OpenCL driver {} is installed and sees {}, but no ICD file registers it{}",
+                       report.library, card->name, caveat),
+           registration_mend(report.library, card->vendor)});
     }
   }
+}
+
+void check_nvidia_opencl(const Sightings& sightings, const std::vector<Device>& devices, Troubles& found) {
+  const auto speaks_for_it = [](const Report& icd) {
+    if (icd.source != Source::kOpenCl) return false;
+    const bool nvidias = icd.library.find("nvidia") != std::string::npos;
+    return icd.icd_files.empty() ? nvidias && !icd.listings.empty()
+                                 : nvidias && icd.outcome != Outcome::kAnswered;
+  };
   const auto with_cuda =
       std::ranges::find_if(devices, [](const Device& device) { return device.cuda.has_value(); });
   const auto has_both = [](const Device& device) { return device.cuda && !device.opencl.empty(); };
-  if (told_of_nvidia || with_cuda == devices.end() || std::ranges::any_of(devices, has_both)) return;
+  if (with_cuda == devices.end() || std::ranges::any_of(devices, has_both) ||
+      std::ranges::any_of(sightings.reports, speaks_for_it))
+    return;
   found.push_back(
       {Cause::kIcdNotRegistered,
-       fmt::format("{} runs CUDA but not OpenCL: no ICD is registered for it", label(*with_cuda)),
+       fmt::format("{} runs CUDA but not OpenCL: no working ICD is registered for it", label(*with_cuda)),
        "install NVIDIA's OpenCL driver and " + registration_mend("libnvidia-opencl.so.1", Vendor::kNvidia)});
 }
 
@@ -75,8 +91,10 @@ std::string compute_driver_mend(Vendor vendor) {
   return "install NVIDIA's driver with its CUDA library, and pass the card to the container if this is one";
 }
 
-void check_bus(const Report& host, const std::vector<Device>& devices, Troubles& found) {
-  for (const BusDevice& card : host.bus) {
+void check_bus(const Sightings& sightings, const std::vector<Device>& devices, Troubles& found) {
+  const bool cuda_failed = diagnose(sightings.from(Source::kCuda), sightings).has_value();
+  const bool locked_out = has_cause(found, Cause::kNoPermission);
+  for (const BusDevice& card : sightings.from(Source::kHost).bus) {
     const auto may_be_it = [&](const Device& device) {
       return device.pci ? device.pci == card.pci : device.vendor == card.vendor;
     };
@@ -92,7 +110,7 @@ void check_bus(const Report& host, const std::vector<Device>& devices, Troubles&
     } else if (card.kernel_driver == "nouveau" || card.kernel_driver == "vfio-pci") {
       found.push_back({Cause::kNoKernelDriver, fmt::format("{} is held by {}", subject, card.kernel_driver),
                        "bind the vendor's kernel driver to it instead"});
-    } else {
+    } else if (!locked_out && !(cuda_failed && card.vendor == Vendor::kNvidia)) {
       found.push_back(
           {Cause::kNoDevice,
            fmt::format("{} runs under {}, but no compute driver shows it", subject, card.kernel_driver),
@@ -105,9 +123,9 @@ void check_devices(const std::vector<Device>& devices, Troubles& found) {
   for (const Device& device : devices) {
     const bool told = std::ranges::any_of(
         found, [&](const Trouble& trouble) { return to_string(trouble) == device.unusable_because; });
-    if (device.usable() || told ||
-        std::ranges::count(devices, device.uuid, &Device::slice_of) * std::ssize(device.uuid) > 0)
-      continue;
+    const bool cut_up =
+        !device.uuid.empty() && std::ranges::count(devices, device.uuid, &Device::slice_of) > 0;
+    if (device.usable() || told || cut_up) continue;
     const std::string& reason = device.unusable_because;
     const auto cut = reason.find("; ");
     found.push_back({Cause::kUnusable,
@@ -177,8 +195,9 @@ std::vector<Trouble> examine(const Sightings& sightings, int cuda_runtime) {
   const std::vector<Device> devices = reconcile(sightings).devices;
   Troubles found = troubles(sightings);
   check_access(sightings.from(Source::kHost), found);
-  check_registrations(sightings, devices, found);
-  check_bus(sightings.from(Source::kHost), devices, found);
+  check_registrations(sightings, found);
+  check_nvidia_opencl(sightings, devices, found);
+  check_bus(sightings, devices, found);
   check_devices(devices, found);
   check_runtime(sightings.from(Source::kCuda), cuda_runtime, found);
   const bool no_gpu = std::ranges::count(devices, DeviceKind::kCpu, &Device::kind) == std::ssize(devices);

@@ -28,8 +28,8 @@ void add_icd_file(std::vector<Icd>& icds, const Path& file) {
 
 std::vector<Icd> registered_icds(const Variables& environment) {
   std::vector<Icd> icds;
-  const std::string extra = variable_or(environment, "OCL_ICD_FILENAMES", "");
-  for (const std::string_view library : split(extra, ':')) add_icd(icds, library, "OCL_ICD_FILENAMES");
+  const std::string extra = variable_or(environment, kIcdFilenames, "");
+  for (const std::string_view library : split(extra, ':')) add_icd(icds, library, kIcdFilenames);
 
   const Path folder = variable_or(environment, "OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
   const Path chosen = variable_or(environment, "OCL_ICD_VENDORS", folder.string());

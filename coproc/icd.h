@@ -9,6 +9,9 @@
 
 namespace stoker::coproc {
 
+/// Stands for the file, where that variable of Khronos's loader is what names a library.
+constexpr const char* kIcdFilenames = "OCL_ICD_FILENAMES";
+
 struct Icd {
   std::string library;
   std::vector<std::string> files;  ///< Each place that registers it.

@@ -14,6 +14,13 @@ struct FoundCard {
   Views views;
 };
 
+/// With 0 for a domain that nobody tells.
+std::optional<PciAddress> rough_address(const FoundCard& card) {
+  const auto placed =
+      std::ranges::find_if(card.views, [](const View& view) { return view.seen.pci.has_value(); });
+  return card.device.pci || placed == card.views.end() ? card.device.pci : placed->seen.pci;
+}
+
 /// What a card's id is made from. Ids are stored, so neither this nor the hash may ever change.
 ///
 /// NVIDIA's UUID is in the card and follows it to another slot. Other drivers derive theirs from the address,
@@ -22,7 +29,7 @@ std::string lasting_name(const FoundCard& card) {
   const Device& device = card.device;
   if (device.kind == DeviceKind::kCpu) return "cpu";
   if (card.views.front().from_nvidia() && !device.uuid.empty()) return device.uuid.substr(4);
-  if (device.pci) return to_string(*device.pci);
+  if (const auto address = rough_address(card)) return to_string(*address);
   return device.uuid.empty() ? device.name.substr(0, device.name.find(" (")) : device.uuid;
 }
 
@@ -109,7 +116,7 @@ Inventory reconcile(const Sightings& sightings) {
     cards.push_back({describe_card(views, sightings), std::move(views)});
   std::ranges::stable_sort(cards, {}, [](const FoundCard& card) {
     const Device& d = card.device;
-    return std::tuple{d.kind == DeviceKind::kCpu, !d.pci, d.pci, d.uuid, d.name, d.memory};
+    return std::tuple{d.kind == DeviceKind::kCpu, !d.pci, rough_address(card), d.uuid, d.name, d.memory};
   });
   assign_ids(cards);
   link_peers(cards);

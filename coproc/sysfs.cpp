@@ -45,6 +45,7 @@ Path sysfs_folder(const PciAddress& address, const Path& root) {
 }
 
 Reading SysfsSensors::read(const PciAddress& address, Seconds now) {
+  find_drm_files(now);
   const Path card = sysfs_folder(address, root_);
   Reading reading{.temperature_celsius = number_in(card / "hwmon/hwmon*/temp[12]_input", 1e-3),
                   .power_watts = number_in(card / "hwmon/hwmon*/power1_{average,input}", 1e-6),
@@ -71,12 +72,19 @@ std::optional<double> SysfsSensors::rate(const Path& pattern, Seconds now) {
   return (*value - last.value) / (now - last.at).count();
 }
 
+void SysfsSensors::find_drm_files(Seconds now) {
+  if (std::exchange(drm_files_at_, now) == now) return;
+  drm_files_ = glob_paths((root_ / "proc/[0-9]*/fd/*").string());
+  std::erase_if(drm_files_, [](const Path& link) {
+    std::error_code ignored;
+    return !std::filesystem::read_symlink(link, ignored).native().starts_with("/dev/dri/");
+  });
+}
+
 std::vector<CardUser> SysfsSensors::users(const PciAddress& address) const {
   std::map<int, CardUser> by_pid;
   std::set<std::string> clients;  // A duplicated or inherited descriptor shows the same memory again.
-  for (const Path& link : glob_paths((root_ / "proc/[0-9]*/fd/*").string())) {
-    std::error_code ignored;
-    if (!std::filesystem::read_symlink(link, ignored).string().starts_with("/dev/dri/")) continue;
+  for (const Path& link : drm_files_) {
     const Path process = link.parent_path().parent_path();
     const std::string info = read_file(process / "fdinfo" / link.filename()).value_or("");
     if (parse_pci_address(between(info, "drm-pdev:", "\n").value_or("")) != address) continue;

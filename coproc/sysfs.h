@@ -33,10 +33,13 @@ class SysfsSensors {
   };
 
   std::optional<double> rate(const Path& pattern, Seconds now);
+  void find_drm_files(Seconds now);
   [[nodiscard]] std::vector<CardUser> users(const PciAddress& address) const;
 
   Path root_;
   std::map<Path, Count> counts_;
+  std::vector<Path> drm_files_;  ///< Every process's, found once for all the cards that are read at one time.
+  std::optional<Seconds> drm_files_at_;
 };
 
 }  // namespace stoker::coproc

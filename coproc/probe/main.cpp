@@ -46,6 +46,7 @@ void serve_readings(std::span<const std::string> cards) {
   std::optional<Driver> nvidia;
   SysfsSensors sensors;
   for (char request = 0; TEMP_FAILURE_RETRY(::read(kProbeSocket, &request, 1)) == 1;) {
+    const Seconds now = std::chrono::steady_clock::now().time_since_epoch();
     std::vector<Reading> readings;
     for (const std::string& card : cards) {
       const auto parts = split(card, '=');
@@ -54,8 +55,7 @@ void serve_readings(std::span<const std::string> cards) {
           !STOKER_CALL(nvidia.emplace("libnvidia-ml.so.1", ignored), nvml, nvmlInit_v2))
         nvidia.reset();
       if (!address && !nvidia) continue;
-      Reading reading = address ? sensors.read(*address, std::chrono::steady_clock::now().time_since_epoch())
-                                : read_nvml(*nvidia, std::string{parts.back()});
+      Reading reading = address ? sensors.read(*address, now) : read_nvml(*nvidia, std::string{parts.back()});
       if (reading == Reading{}) continue;
       reading.device = parse_device_id(parts.front()).value_or(DeviceId{});
       readings.push_back(std::move(reading));

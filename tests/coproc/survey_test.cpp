@@ -118,6 +118,11 @@ TEST_F(Survey, DoctorFindsADriverThatIsNotRegistered) {
   const test::Finished found = stoker({"doctor"}, host);
   EXPECT_EQ(found.status, 1);
   EXPECT_THAT(found.out, HasSubstr("libnvidia-opencl.so.1 is installed and sees NVIDIA H100"));
+
+  test::Environment named = host;
+  named["OCL_ICD_FILENAMES"] = "libnvidia-opencl.so.1";
+  EXPECT_THAT(stoker({"devices"}, named).out, HasSubstr("OpenCL (NVIDIA CUDA) by UUID"));
+  EXPECT_THAT(stoker({"doctor"}, named).out, HasSubstr("only OCL_ICD_FILENAMES names it"));
 }
 
 TEST_F(Survey, DoctorTriesAContextThroughEachDriver) {
