@@ -1,0 +1,119 @@
+// `stoker run` with programs that link nothing of ours.
+#include <csignal>
+
+#include "tests/client/batch/desk.h"
+
+namespace stoker::test {
+namespace {
+
+TEST(Run, DeliversEveryOutputUnderAnyName) {
+  const Words names{"plain", "with space", "it's \"x\" & <y>", "café", "{device}", "latin\xE9"};
+  const Desk desk{names};
+  desk.script("my app", R"(cat in > out; mkdir sub; printf %s "$1" > sub/path; echo said; echo warned >&2)");
+  const Finished done = desk.run(Words{"./my app"} + names + Words{"--", "{input}"});
+  EXPECT_EQ(done.status, 0) << done.err;
+  EXPECT_THAT(done.out, HasSubstr("6 done, 0 failed"));
+  for (const std::string& name : names) {
+    const Path folder = Path{"r"} / name;
+    EXPECT_EQ(desk.read(folder / "out"), name);
+    EXPECT_EQ(desk.read(folder / "sub/path"), (desk / name).native());
+    EXPECT_EQ(desk.read(folder / "stdout.txt"), "said\n");
+    EXPECT_EQ(desk.read(folder / "stderr.txt"), "warned\n");
+    EXPECT_EQ(list_folder(desk / folder).size(), 4);
+  }
+}
+
+TEST(Run, ReportsFailuresAndRetriesOnlyThose) {
+  const Desk desk{{"good", "bad", "crash"}};
+  desk.script("app", R"(name=$(cat in); echo $name >> "$1/log"
+[ -e "$1/mended" ] || case $name in bad) touch junk; seq 20 >&2; exit 3;; crash) kill -SEGV $$;; esac)");
+  const Words words{"app", "good", "bad", "crash", "--", desk.path()};
+  const Finished first = desk.run(words);
+  EXPECT_EQ(first.status, 1);
+  EXPECT_THAT(first.out, HasSubstr("bad failed on the CPU: exit status 3\n  | 16\n"));
+  EXPECT_THAT(first.out, HasSubstr("crash failed on the CPU: killed by SIGSEGV"));
+
+  desk.write("mended", "");
+  const Finished second = desk.run(words);
+  EXPECT_EQ(second.status, 0);
+  EXPECT_THAT(second.out, HasSubstr("2 done, 0 failed, 1 skipped"));
+  EXPECT_EQ(desk.logged("good"), 1);
+  EXPECT_EQ(desk.read("r/bad/stderr.txt"), "");
+  EXPECT_FALSE(path_exists(desk / "r/bad/junk"));
+}
+
+TEST(Run, RedoesOnlyWhatChangedAndNeverOverwritesUnasked) {
+  const Desk desk{{"a", "b", "c"}};
+  desk.script("app", "cat in > out");
+  ASSERT_EQ(desk.run({"app", "a", "b", "c"}).status, 0);
+  desk.write("a", "new");
+  desk.write("b", "b");
+  ASSERT_TRUE(remove_tree(desk / "r/c"));
+  EXPECT_THAT(desk.run({"app", "a", "b", "c"}).out, HasSubstr("2 done, 0 failed, 1 skipped"));
+  EXPECT_EQ(desk.read("r/a/out"), "new");
+
+  desk.script("app", "echo changed > out");
+  EXPECT_THAT(desk.run({"app", "a"}).err, HasSubstr("app has changed since it did 1 task; --again"));
+  EXPECT_THAT(desk.run({"app", "a", "--", "-x"}).err,
+              HasSubstr("results of another program or other arguments"));
+  EXPECT_EQ(desk.read("r/a/out"), "new");
+  EXPECT_EQ(desk.run({"--again", "app", "a"}).status, 0);
+  EXPECT_EQ(desk.read("r/a/out"), "changed\n");
+}
+
+TEST(Run, RefusesBeforeAnythingRuns) {
+  Desk desk{{"a", "other/a", "mine", "r/mine/notes"}};
+  desk.use_rig("one-nvidia");
+  desk.script("app", "echo ran >> " + (desk / "log").native());
+  std::filesystem::permissions(desk.write("dos", "#!/bin/sh\r\ntrue\r\n"), std::filesystem::perms::owner_all);
+  desk.write("folder/app.xml", "<app>\n<version>\n<programm>x</programm></version></app>");
+  const std::vector<std::pair<Words, std::string>> cases{
+      {{"./absent", "a"}, "there is no program"},
+      {{"./a", "a"}, "is not executable"},
+      {{"./dos", "a"}, "Windows line ends"},
+      {{"app", "a", "absent"}, "absent: No such file"},
+      {{"app", "a", "other/a"}, "have the same name"},
+      {{"app", "a", "mine"}, "already holds files"},
+      {{"--class", "cudaa", "app", "a"}, "cudaa"},
+      {{"--class", "opencl_ati", "app", "a"}, "no device of this host can run app"},
+      {{"--gpus", "2", "app", "a"}, "no device of this host can run app"},
+      {{"--gpus", "0", "app", "a"}, "--gpus cannot be 0"},
+      {{"app", "a", "--", "{device}"}, "class cpu uses no card"},
+      {{"folder", "a"}, "app.xml:3: <programm> does not belong in <version>; did you mean <program>?"},
+      {{"other", "a"}, "has no app.xml"},
+  };
+  for (const auto& [words, message] : cases) {
+    const Finished done = desk.run(words);
+    EXPECT_EQ(done.status, 2) << message;
+    EXPECT_THAT(done.err, HasSubstr(message));
+  }
+  EXPECT_EQ(desk.logged("ran"), 0);
+}
+
+TEST(Run, AScriptThatIsInterruptedIsNotTakenAsDone) {
+  const Desk desk{{"a"}};
+  desk.script("app", R"(trap 'exit 0' TERM; echo line >> out; echo began >> "$1/log"
+until [ -e "$1/go" ]; do sleep 0.01; done)");
+  const Words words{"app", "a", "--", desk.path()};
+  Command first = desk.start(Words{kStoker, "run", "--out", "r"} + words);
+  ASSERT_TRUE(desk.await("began"));
+  EXPECT_THAT(desk.run(words).err, HasSubstr("another client"));
+  first.signal(SIGINT);
+  EXPECT_EQ(first.wait().status, 130);
+  desk.write("go", "");
+  EXPECT_EQ(desk.run(words).status, 0);
+  EXPECT_EQ(desk.logged("began"), 2);
+  EXPECT_EQ(desk.read("r/a/out"), "line\n");
+}
+
+TEST(Run, NothingThatATaskStartedOutlivesIt) {
+  const Desk desk;
+  desk.script(
+      "app",
+      "rm -f ./*; setsid sh -c 'echo $$ > out; exec sleep 600' & until [ -s out ]; do sleep 0.01; done");
+  ASSERT_EQ(desk.run({"app"}).status, 0);
+  EXPECT_FALSE(path_exists(Path{"/proc"} / trim(desk.read("r/app/out"))));
+}
+
+}  // namespace
+}  // namespace stoker::test

@@ -1,0 +1,71 @@
+// The hand-off between libstoker apps, on a simulated card.
+#include <csignal>
+
+#include "tests/client/batch/desk.h"
+
+namespace stoker::test {
+namespace {
+
+class Standby : public testing::Test {
+ protected:
+  void SetUp() override { desk_.use_rig("one-nvidia"); }
+  [[nodiscard]] Command start() const {
+    return desk_.start(
+        {kStoker, "run", "--class", "cuda", "--out", "r", kScriptedApp, "a", "b", "--", desk_.path()});
+  }
+
+  Desk desk_{{"a", "b"}};
+};
+
+TEST_F(Standby, TheNextTaskIsReadyAndTakesOverAtTheRelease) {
+  desk_.write("a.linger", "");
+  Command run = start();
+  ASSERT_TRUE(desk_.await("b loaded"));
+  desk_.write("all.go", "");
+  ASSERT_TRUE(desk_.await_file("r/b/out"));
+  EXPECT_FALSE(path_exists(desk_ / "r/a"));
+  EXPECT_THAT(desk_.read("log"), testing::EndsWith("a ended\nb began\nb ended\n"));
+  ASSERT_TRUE(remove_tree(desk_ / "a.linger"));
+  EXPECT_EQ(run.wait().status, 0);
+}
+
+TEST_F(Standby, ItsFailureFailsNoTask) {
+  desk_.write("b.trip", "");
+  Command run = start();
+  ASSERT_TRUE(eventually([&] { return !path_exists(desk_ / "b.trip"); }));
+  // Its keeper is gone, and so the client knows, once only one task has a process.
+  const Path children = fmt::format("/proc/{0}/task/{0}/children", run.pid());
+  ASSERT_TRUE(eventually([&] { return split(trim(read_file(children).value()), ' ').size() == 1; }));
+  desk_.write("all.go", "");
+  EXPECT_EQ(run.wait().status, 0);
+  EXPECT_EQ(desk_.read("r/b/out"), "b");
+}
+
+TEST_F(Standby, CtrlCCheckpointsAndTheSameCommandResumes) {
+  Command first = start();
+  ASSERT_TRUE(desk_.await("a began") && desk_.await("b loaded"));
+  first.signal(SIGINT);
+  const Finished stopped = first.wait();
+  EXPECT_EQ(stopped.status, 130);
+  EXPECT_THAT(stopped.out, HasSubstr("2 tasks to go"));
+  EXPECT_EQ(desk_.logged("b began"), 0);
+
+  desk_.write("all.go", "");
+  EXPECT_EQ(start().wait().status, 0);
+  EXPECT_EQ(desk_.logged("a resumed"), 1);
+  EXPECT_EQ(desk_.logged("b resumed"), 0);
+}
+
+TEST_F(Standby, AKilledCommandLeavesACheckpointAndNoProcess) {
+  Command first = start();
+  ASSERT_TRUE(desk_.await("a began"));
+  first.signal(SIGKILL);
+  first.wait();
+  ASSERT_TRUE(desk_.await_no_task());
+  desk_.write("all.go", "");
+  EXPECT_EQ(start().wait().status, 0);
+  EXPECT_EQ(desk_.logged("a resumed"), 1);
+}
+
+}  // namespace
+}  // namespace stoker::test

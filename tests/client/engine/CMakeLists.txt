@@ -1,0 +1,1 @@
+stoker_test(engine stoker_engine)

@@ -1,0 +1,187 @@
+// The engine under BOINC's rules. Shell scripts play unmodified apps, and the test plays their library.
+#include "client/engine/engine.h"
+
+#include <fcntl.h>
+#include <gmock/gmock.h>
+
+#include "tests/support/fake_clock.h"
+
+namespace stoker::client {
+namespace {
+
+using testing::HasSubstr;
+using Phase = TaskStatus::Phase;
+
+constexpr std::string_view kWaitForGo = "until [ -e go ]; do sleep 0.01; done\n";
+constexpr std::string_view kFinish = "touch boinc_finish_called\n";
+
+class EngineTest : public testing::Test, public WorkSource {
+ protected:
+  void SetUp() override {
+    engine_.set_devices({{.id = coproc::DeviceId{1},
+                          .vendor = coproc::Vendor::kNvidia,
+                          .name = "Card",
+                          .memory = gib(16),
+                          .peak_fp32_flops = 1e12,
+                          .cuda = coproc::CudaRoute{}}});
+    project_ = engine_.put_project(*this, {.url = "http://project.example/"}).value();
+    const sched::PlanClass cuda = sched::stated_class({.name = "cuda", .coproc_type = "NVIDIA"});
+    version_ =
+        engine_.put_version("v", {.project = project_, .app_name = "app", .plan_class = cuda, .flops = 1e9})
+            .value();
+  }
+
+  Result<Job> describe(const Assignment& assignment) override {
+    Job job = job_;
+    job.program = data_ / fmt::format("app{}", raw(assignment.task));
+    return job;
+  }
+  void collect(TaskId task, const Outcome& outcome, const Path& /*slot*/) override {
+    outcomes_[task] = outcome;
+    EXPECT_TRUE(engine_.remove_task(task));
+  }
+  void app_posted(TaskId /*task*/, const Path& /*slot*/) override { ++posts_; }
+
+  TaskId add(const std::string& script, sched::Task task = {}) {
+    task.project = project_;
+    task.app = version_.app;
+    task.version = version_.id;
+    task.name = fmt::format("task{}", ++added_);
+    const TaskId id = engine_.put_task(task).value();
+    data_.script(fmt::format("app{}", raw(id)), script);
+    return id;
+  }
+
+  /// With `step`, the clock moves on by that much at each turn.
+  [[nodiscard]] bool until(const std::function<bool()>& condition, Seconds step = {}) {
+    return test::run_until(loop_, [&] {
+      clock_.advance(step);
+      return condition();
+    });
+  }
+  [[nodiscard]] bool runs(TaskId id) {
+    return until([&] { return engine_.status(id)->pid != 0; });
+  }
+  Outcome outcome(TaskId id, Seconds step = {}) {
+    EXPECT_TRUE(until([&] { return outcomes_.contains(id); }, step));
+    return outcomes_[id];
+  }
+  [[nodiscard]] Path slot(TaskId id) const { return engine_.slot_path(engine_.status(id)->slot.value()); }
+
+  void app_writes(TaskId id, int channel, const std::string& text, char flag = 1) {
+    const std::string message = flag + text + '\0';
+    const auto file = open_file(slot(id) / "boinc_mmap_file", O_WRONLY);
+    ASSERT_EQ(::pwrite(file->get(), message.data(), message.size(), channel * 1024), std::ssize(message));
+  }
+  std::string app_reads(TaskId id, int channel) {
+    const auto read = [&] {
+      return read_file(slot(id) / "boinc_mmap_file").value().substr(channel * 1024, 1024);
+    };
+    EXPECT_TRUE(until([&] { return read()[0] != 0; }, Seconds{0.1}));
+    const std::string message = read().substr(1);
+    app_writes(id, channel, "", 0);
+    return message.substr(0, message.find('\0'));
+  }
+
+  test::Scratch data_;
+  test::FakeClock clock_;
+  Loop loop_{clock_};
+  std::unique_ptr<Store> store_ = Store::open(loop_, data_ / "db").value();
+  Engine engine_{loop_, *store_, data_.path(), {.cpus = 4, .memory = gib(8)}, Log{[](const LogEntry&) {}}};
+  ProjectId project_{};
+  sched::AppVersion version_;
+  Job job_{.boinc_app = true};
+  std::map<TaskId, Outcome> outcomes_;
+  int added_ = 0;
+  int posts_ = 0;
+};
+
+TEST_F(EngineTest, TheFinishLineFreesTheCardButOutputsWaitForTheExit) {
+  const TaskId first =
+      add(fmt::format("echo \"1:00 ($$): called boinc_finish(0)\" >&2\n{}{}", kWaitForGo, kFinish));
+  const TaskId second = add(std::string{kFinish});
+  EXPECT_EQ(outcome(second).kind, Outcome::Kind::kSucceeded);
+  ASSERT_FALSE(outcomes_.contains(first));
+  ASSERT_TRUE(write_file(slot(first) / "go", ""));
+  EXPECT_EQ(outcome(first).kind, Outcome::Kind::kSucceeded);
+}
+
+TEST_F(EngineTest, MessagesTravelBothWays) {
+  const TaskId id = add(std::string{kWaitForGo});
+  ASSERT_TRUE(runs(id));
+  EXPECT_THAT(app_reads(id, 4), HasSubstr("<heartbeat/>"));
+  engine_.notify_app(id, "<have_trickle_down/>\n");
+  EXPECT_EQ(app_reads(id, 7), "<have_trickle_down/>\n");
+
+  job_.init_data = "<user_name>new</user_name>";
+  engine_.refresh_init_data(project_);
+  EXPECT_EQ(app_reads(id, 0), "<reread_app_info/>");
+  EXPECT_THAT(read_file(slot(id) / "init_data.xml").value(), HasSubstr(job_.init_data));
+
+  app_writes(id, 6, "<have_new_trickle_up/>\n");
+  app_writes(id, 5,
+             "<current_cpu_time>5</current_cpu_time><checkpoint_cpu_time>4</"
+             "checkpoint_cpu_time><fraction_done>0.25</fraction_done>");
+  ASSERT_TRUE(
+      until([&] { return posts_ == 1 && engine_.status(id)->checkpoint.fraction_done == 0.25; }, Seconds{1}));
+
+  engine_.abort_task(id, 202, "not needed");
+  EXPECT_EQ(app_reads(id, 0), "<abort/>");
+  EXPECT_EQ(outcome(id, Seconds{1}).exit_status, 202);  // It ignores the message, and is killed.
+}
+
+TEST_F(EngineTest, AHeldTaskQuitsAndLaterResumesInItsSlot) {
+  const TaskId id = add(fmt::format("[ -e go ] && {}{}", kFinish, kWaitForGo));
+  ASSERT_TRUE(runs(id) && until([&] { return path_exists(slot(id) / "stderr.txt"); }));
+  engine_.hold_task(id, sched::Hold::kSuspendedByUser);
+  EXPECT_THAT(app_reads(id, 0), HasSubstr("<quit/>"));
+  ASSERT_TRUE(until([&] { return engine_.status(id)->phase == Phase::kWaiting; }, Seconds{1}));
+  ASSERT_TRUE(write_file(slot(id) / "go", ""));
+  engine_.hold_task(id, sched::Hold::kNone);
+  EXPECT_EQ(outcome(id).kind, Outcome::Kind::kSucceeded);
+}
+
+TEST_F(EngineTest, ATemporaryExitWaitsOutItsDelay) {
+  const TaskId id = add(fmt::format(
+      "[ -e again ] && {}[ -e again ] || printf '600\\nbusy\\n' > boinc_temporary_exit; touch again",
+      kFinish));
+  EXPECT_EQ(outcome(id, Seconds{10}).kind, Outcome::Kind::kSucceeded);
+  EXPECT_GE(clock_.uptime(), Seconds{600});
+}
+
+TEST_F(EngineTest, AnAppThatNeverFinishesFailsAtLast) {
+  const TaskId id = add("echo >> ../../starts");
+  EXPECT_EQ(outcome(id).exit_status, -226);
+  EXPECT_EQ(data_.read("starts").size(), 101);
+}
+
+TEST_F(EngineTest, EachBoundEndsTheTask) {
+  const std::string script = fmt::format("echo some output > out\n{}", kWaitForGo);
+  EXPECT_EQ(outcome(add(script, {.fpops_estimate = 1e11, .fpops_bound = 1e12}), Seconds{100}).exit_status,
+            197);
+  job_.memory_bound = Bytes{1000};
+  EXPECT_EQ(outcome(add(script), Seconds{10}).exit_status, 198);
+  job_ = {.boinc_app = true, .disk_bound = Bytes{5}};
+  EXPECT_EQ(outcome(add(script), Seconds{10}).exit_status, 196);
+}
+
+TEST_F(EngineTest, TheAppGetsItsPriorityAndOnlyItsOwnDescriptors) {
+  job_.niceness = 19;
+  const UniqueFd stray{::dup(0)};
+  outcome(add(fmt::format("{}nice > ../../nice; exec > ../../fds; exec ls /proc/self/fd/", kFinish)));
+  EXPECT_EQ(data_.read("nice"), "19\n");
+  EXPECT_EQ(data_.read("fds"), "0\n1\n2\n3\n4\n");  // The gate, and the folder that ls is reading.
+}
+
+TEST_F(EngineTest, BoincsOwnSlotsAreLeftAlone) {
+  data_.write("slots/0/checkpoint", "theirs");
+  const TaskId id = add(std::string{kWaitForGo});
+  ASSERT_TRUE(runs(id));
+  EXPECT_EQ(engine_.status(id)->slot, 1);
+  ASSERT_TRUE(engine_.remove_task(id));
+  EXPECT_TRUE(until([&] { return list_folder(data_ / "slots").size() == 1; }));
+  EXPECT_EQ(data_.read("slots/0/checkpoint"), "theirs");
+}
+
+}  // namespace
+}  // namespace stoker::client

@@ -1,0 +1,1 @@
+stoker_test(rpc stoker_rpc)

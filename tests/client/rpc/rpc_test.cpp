@@ -1,0 +1,99 @@
+#include <gmock/gmock.h>
+#include <sys/socket.h>
+
+#include <future>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "client/rpc/caller.h"
+#include "client/rpc/server.h"
+#include "tests/support/fake_clock.h"
+
+namespace stoker::client::rpc {
+namespace {
+
+using testing::HasSubstr;
+
+Service three_operations() {
+  const auto fine = [](const Request&, const Respond& respond) { respond(kSuccess); };
+  return {"password",
+          "key",
+          {{"look", {Access::kLocal, fine}},
+           {"steer", {Access::kPassword, fine}},
+           {"run", {Access::kOwner, fine}}}};
+}
+
+std::string ask(Session& session, std::string_view operation) {
+  std::string reply;
+  EXPECT_TRUE(
+      session.receive(fmt::format("<boinc_gui_rpc_request>\n{}\n</boinc_gui_rpc_request>\n\x03", operation)));
+  session.serve_next([&](std::string_view body) { reply = body; });
+  return reply;
+}
+
+std::string log_in(Session& session, const std::string& secret) {
+  const std::string nonce{between(ask(session, "<auth1/>"), "<nonce>", "<").value()};
+  return ask(session, fmt::format("<auth2><nonce_hash>{}</nonce_hash></auth2>", md5_hex(nonce + secret)));
+}
+
+TEST(RpcSession, EachPeerMayDoWhatItsSecretAllows) {
+  const Service service = three_operations();
+  struct Case {
+    bool local;
+    std::string secret;
+    std::string allowed;
+  };
+  for (const Case& c : std::vector<Case>{{false, "", ""},
+                                         {true, "", "look"},
+                                         {false, "password", "looksteer"},
+                                         {true, "key", "looksteerrun"}}) {
+    std::string allowed;
+    for (const std::string name : {"look", "steer", "run"}) {
+      Session session{service, c.local};
+      if (!c.secret.empty()) log_in(session, c.secret);
+      if (ask(session, "<" + name + "/>") == kSuccess) allowed += name;
+    }
+    EXPECT_EQ(allowed, c.allowed);
+  }
+}
+
+TEST(RpcSession, EndsAfterAWrongPasswordOrTooMuchText) {
+  const Service service = three_operations();
+  Session guesser{service, true};
+  EXPECT_EQ(log_in(guesser, "guess"), "<unauthorized/>\n");
+  EXPECT_TRUE(guesser.over());
+  Session without_nonce{service, true};
+  EXPECT_EQ(ask(without_nonce, "<auth2><nonce_hash>" + md5_hex("key") + "</nonce_hash></auth2>"),
+            "<unauthorized/>\n");
+  EXPECT_FALSE(Session(service, true).receive(std::string(kMaxRequestBytes, 'x')));
+
+  Session friendly{service, true};
+  log_in(friendly, "password");
+  EXPECT_THAT(ask(friendly, "<dance/>"), HasSubstr("unrecognized op: dance"));
+  EXPECT_FALSE(friendly.over());
+}
+
+TEST(RpcServer, SilentPeersShutNobodyOut) {
+  const test::Scratch scratch;
+  const Path dir = scratch / std::string(200, 'd');
+  ASSERT_TRUE(make_folders(dir));
+  Loop loop;
+  Server server{loop};
+  ASSERT_TRUE(server.open(dir));
+  const std::string large(3 << 20, 'x');
+  server.add("large", Access::kOwner, [&](const Request&) { return "<text>" + large + "</text>"; });
+  std::vector<UniqueFd> silent;
+  for (std::size_t n = 0; n < kMaxConnections + 5; ++n) {
+    silent.push_back(open_unix_socket(dir, SocketRole::kConnect).value());
+    ::send(silent.back().get(), "<boinc", 6, 0);
+    loop.poll();
+  }
+  auto reply = std::async(
+      [&] { return Caller::connect(dir).and_then([](Caller own) { return own.call("<large/>"); }); });
+  ASSERT_TRUE(test::run_until(loop, [&] { return reply.wait_for(Seconds{}) == std::future_status::ready; }));
+  EXPECT_TRUE(reply.get().value().text_of("text") == large);
+  EXPECT_EQ(std::filesystem::status(dir / kPasswordName).permissions(), std::filesystem::perms{0600});
+}
+
+}  // namespace
+}  // namespace stoker::client::rpc

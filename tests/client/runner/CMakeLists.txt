@@ -1,0 +1,1 @@
+stoker_test(runner stoker_runner)

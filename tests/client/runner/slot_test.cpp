@@ -1,0 +1,81 @@
+#include "client/runner/slot.h"
+
+#include <gmock/gmock.h>
+
+#include "base/xml/element.h"
+#include "client/runner/assignment.h"
+#include "client/runner/init_data.h"
+#include "client/runner/mailbox.h"
+#include "tests/support/scratch.h"
+
+namespace stoker::client {
+namespace {
+
+using Kind = SlotFile::Kind;
+
+TEST(Slot, HoldsLinksAndCopiesAndKeepsTheAppsChanges) {
+  const test::Scratch data;
+  data.write("projects/p/table", "original");
+  data.write("slots/0/boinc_temporary_exit", "60\n");
+  const Job job{.files = {{"in", "../../projects/p/a&b", Kind::kSoftLink},
+                          {"deep/table", "../../projects/p/table", Kind::kCopy},
+                          {"made/out", {}, Kind::kNothing, true}},
+                .boinc_app = true};
+  ASSERT_TRUE(fill_slot(data / "slots/0", job));
+  EXPECT_EQ(data.read("slots/0/in"), "<soft_link>../../projects/p/a&amp;b</soft_link>\n");
+  EXPECT_EQ(data.read("slots/0/deep/table"), "original");
+  EXPECT_TRUE(std::filesystem::is_empty(data / "slots/0/made"));
+  EXPECT_FALSE(path_exists(data / "slots/0/boinc_temporary_exit"));
+  data.write("slots/0/deep/table", "changed");
+  ASSERT_TRUE(fill_slot(data / "slots/0", job));
+  EXPECT_EQ(data.read("slots/0/deep/table"), "changed");
+}
+
+TEST(Slot, FollowsNoLinkThatTheAppPlanted) {
+  const test::Scratch data;
+  const Path secret = data.write("private/secret", "key");
+  ASSERT_TRUE(make_folders(data / "slot"));
+  for (const char* name : {"in", "boinc_mmap_file"})
+    std::filesystem::create_symlink(secret, data / "slot" / name);
+  std::filesystem::create_symlink(data / "private", data / "slot/deep");
+  EXPECT_TRUE(fill_slot(data / "slot", {.files = {{"in", "x", Kind::kSoftLink}}}));
+  EXPECT_FALSE(fill_slot(data / "slot", {.files = {{"deep/secret", "x", Kind::kSoftLink}}}));
+  EXPECT_FALSE(Mailbox::open(data / "slot"));
+  EXPECT_TRUE(Mailbox::create(data / "slot"));
+  EXPECT_EQ(data.read("private/secret"), "key");
+}
+
+TEST(Mailbox, AFullChannelKeepsItsMessage) {
+  const test::Scratch slot;
+  Mailbox mailbox = Mailbox::create(slot.path()).value();
+  EXPECT_TRUE(mailbox.send(Channel::kHeartbeat, "first"));
+  EXPECT_FALSE(mailbox.send(Channel::kHeartbeat, "second"));
+  EXPECT_EQ(slot.read("boinc_mmap_file").size(), 8192);
+  EXPECT_EQ(slot.read("boinc_mmap_file").substr(4096, 6), "\1first");
+  EXPECT_EQ(mailbox.receive(Channel::kHeartbeat), "first");
+  EXPECT_FALSE(mailbox.receive(Channel::kHeartbeat));
+}
+
+TEST(InitData, NumbersACardAsTheTaskWillSeeIt) {
+  const coproc::DeviceId id{7};
+  const std::vector<coproc::Device> devices{{.id = id,
+                                             .uuid = "GPU-7",
+                                             .vendor = coproc::Vendor::kNvidia,
+                                             .name = "A & B",
+                                             .cuda = {{coproc::CudaOrdinal{3}}}}};
+  for (const bool isolate : {false, true}) {
+    Launch launch{.start = {.seats = {{id}}, .isolate = isolate}};
+    launch.assignment = assign_cards(launch.start, sched::Api::kCuda, devices).value();
+    const xml::Element root = xml::parse(init_data_text(launch, "/data", 99), "").value();
+    EXPECT_EQ(root.text_of("gpu_type"), "NVIDIA");
+    EXPECT_EQ(root.integer_of("client_pid"), 99);
+    EXPECT_EQ(root.integer_of("gpu_device_num"), isolate ? 0 : 3);
+    EXPECT_EQ(root.find("stoker_device")->integer_of("cuda_ordinal"), isolate ? 0 : 3);
+    EXPECT_EQ(root.find("stoker_device")->text_of("name"), "A & B");
+    EXPECT_THAT(task_environment(launch).value(),
+                testing::Contains("CUDA_VISIBLE_DEVICES=GPU-7").Times(isolate ? 1 : 0));
+  }
+}
+
+}  // namespace
+}  // namespace stoker::client
