@@ -1,2 +1,2 @@
-stoker_library(sched . policy)
+stoker_library(sched . policy sim)
 target_link_libraries(stoker_sched PUBLIC stoker_coproc)

@@ -3,7 +3,9 @@
 #include "client/cli/doctor.h"
 #include "client/cli/new.h"
 #include "client/cli/run.h"
+#include "client/cli/simulate.h"
 #include "client/cli/submit.h"
+#include "client/cli/why.h"
 #include "client/options/command.h"
 
 int main(int argc, char** argv) {
@@ -11,6 +13,8 @@ int main(int argc, char** argv) {
   Command program{.name = "stoker", .help = "Runs science on this host's GPUs."};
   program.subcommands.push_back(run_command());
   program.subcommands.push_back(submit_command());
+  program.subcommands.push_back(why_command());
+  program.subcommands.push_back(simulate_command());
   program.subcommands.push_back(devices_command());
   program.subcommands.push_back(doctor_command());
   program.subcommands.push_back(new_command());

@@ -4,6 +4,8 @@ target_link_libraries(
   stokerd
   PRIVATE stoker_options
           stoker_host
+          stoker_settings
+          stoker_why
           stoker_local
           stoker_devices
 )

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "client/local/submit_rpc.h"
+#include "client/why/why_rpc.h"
 
 namespace stoker::client {
 
@@ -28,6 +29,7 @@ Result<> Daemon::start() {
     signals_.push_back(watch_signal(loop_, signal, [this] { quit(); }));
   }
   log_.info("Stoker " STOKER_VERSION " is working in {}", data_dir_.native());
+  read_settings();
   STOKER_TRY(open_rpc());
   STOKER_TRY(local_.resume());
   return {};
@@ -36,6 +38,13 @@ Result<> Daemon::start() {
 Result<> Daemon::open_rpc() {
   STOKER_TRY(rpc_.open(data_dir_));
   add_submit_operation(rpc_, loop_, store_, engine_, local_);
+  add_why_operation(rpc_, loop_, engine_.scheduler());
+  for (const char* name : {"read_cc_config", "read_global_prefs_override"}) {
+    rpc_.add(name, rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
+      read_settings();
+      return std::string{rpc::kSuccess};
+    });
+  }
   rpc_.add("quit", rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
     if (!quitting_) quit();
     return std::string{rpc::kSuccess};
@@ -46,6 +55,15 @@ Result<> Daemon::open_rpc() {
   log_.notice("{}; `stoker` works all the same, but BOINC's tools need a free --gui_rpc_port",
               listening.error().message);
   return {};
+}
+
+void Daemon::read_settings() {
+  settings_ = load_settings(data_dir_, settings_);
+  for (const Diagnostic& mistake : settings_.mistakes) log_.notice("{}", to_string(mistake));
+  local_.checkpoint_period = Seconds{settings_.preferences.disk_interval};
+  engine_.scheduler().set_rules(settings_.rules);
+  engine_.set_host(settings_.usable_part(to_sched_host(host_)));
+  engine_.reconsider();
 }
 
 void Daemon::take_inventory(const coproc::Inventory& inventory) {

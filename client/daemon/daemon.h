@@ -8,6 +8,7 @@
 #include "client/host/host.h"
 #include "client/local/project.h"
 #include "client/rpc/server.h"
+#include "client/settings/settings.h"
 
 namespace stoker::client {
 
@@ -20,6 +21,7 @@ class Daemon {
 
  private:
   [[nodiscard]] Result<> open_rpc();
+  void read_settings();
   void take_inventory(const coproc::Inventory& inventory);
   void quit();
 
@@ -30,6 +32,7 @@ class Daemon {
   Journal journal_;
   Log log_;
   HostFacts host_;
+  Settings settings_;
   Engine engine_;
   LiveReadings readings_;
   DeviceWatcher watcher_;

@@ -207,6 +207,12 @@ Explanation explain_project(const World& world, const ProjectState& project, con
   return told;
 }
 
+/// A local task is named after its input, with "#" and a number behind.
+bool names_task(std::string_view name, const Entry& entry) {
+  const std::string_view own = entry.task.name;
+  return own == name || (entry.lane->project->local() && own.substr(0, own.rfind('#')) == name);
+}
+
 bool names_card(std::string_view name, const coproc::Device& device) {
   const auto pci = coproc::parse_pci_address(name);
   return coproc::parse_device_id(name) == device.id || (pci && pci == device.pci) || name == device.uuid ||
@@ -219,7 +225,7 @@ std::vector<Explanation> explain(World& world, std::string_view name) {
   std::vector<Explanation> told;
   for (const auto& [id, entry] : world.entries) {
     if (name.empty() || told.size() >= kMostTasksExplained) break;
-    if (entry.task.name == name) told.push_back(explain_task(world, entry));
+    if (names_task(name, entry)) told.push_back(explain_task(world, entry));
   }
   if (!told.empty()) return told;
   const FetchPlan fetch = plan_requests(world);

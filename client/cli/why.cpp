@@ -1,0 +1,85 @@
+#include "client/cli/why.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "base/xml/writer.h"
+#include "client/rpc/caller.h"
+
+namespace stoker::client {
+namespace {
+
+struct WhyFlags {
+  std::vector<std::string> words;
+  std::string dir;
+  bool json = false;
+};
+
+nlohmann::ordered_json reason_json(const xml::Element& reason) {
+  nlohmann::ordered_json out;
+  for (const xml::Element& field : reason.children) {
+    const bool is_text =
+        field.name == "about" || field.name == "cause" || field.name == "text" || field.name == "file";
+    if (is_text) {
+      out[field.name] = field.text;
+    } else if (const auto whole = parse_integer(field.text)) {
+      out[field.name] = *whole;
+    } else if (const auto number = parse_real(field.text)) {
+      out[field.name] = *number;
+    }
+  }
+  return out;
+}
+
+void print_reasons_json(const std::vector<xml::Element>& explanations) {
+  auto out = nlohmann::ordered_json::array();
+  for (const xml::Element& told : explanations) {
+    auto& one = out.emplace_back(reason_json(told));
+    one["details"] = nlohmann::ordered_json::array();
+    for (const xml::Element* detail : told.find_all("detail")) one["details"].push_back(reason_json(*detail));
+  }
+  fmt::print("{}\n", nlohmann::ordered_json{{"explanations", out}}.dump(2));
+}
+
+void print_reasons(const std::vector<xml::Element>& explanations) {
+  if (explanations.empty()) fmt::print("The daemon has no cards and no projects.\n");
+  for (const xml::Element& told : explanations) {
+    fmt::print("{}: {}\n", told.text_of("about"), told.text_of("text"));
+    for (const xml::Element* detail : told.find_all("detail")) {
+      fmt::print("  {}: {}\n", detail->text_of("about"), detail->text_of("text"));
+    }
+  }
+}
+
+Result<int> ask_why(const WhyFlags& flags) {
+  const std::string name = join(flags.words, " ");
+  const auto reply = rpc::Caller::connect(rpc::find_data_dir(flags.dir)).and_then([&](rpc::Caller daemon) {
+    return daemon.call(xml::Writer{"stoker_why"}.add("name", name).finish());
+  });
+  STOKER_TRY(reply);
+  const xml::Element* reasons = reply->find("stoker_reasons");
+  if (reasons == nullptr) return fail("the daemon gave no reasons; is it Stoker's?");
+  if (reasons->children.empty() && !name.empty()) {
+    return fail("no unfinished task, card or project is called \"{}\"; `stoker why` alone covers them all",
+                name);
+  }
+  flags.json ? print_reasons_json(reasons->children) : print_reasons(reasons->children);
+  return 0;
+}
+
+}  // namespace
+
+Command why_command() {
+  const auto flags = std::make_shared<WhyFlags>();
+  return {
+      .name = "why",
+      .help = "Say why a task waits, a card is idle, or a project is not asked for work",
+      .options = {{"NAME", &flags->words,
+                   "A task or its input's name; a card's id, PCI address or model; a project's name or URL. "
+                   "Without it, every card and project"},
+                  {"--dir", &flags->dir, rpc::kDirHelp, "PATH"},
+                  {"--json", &flags->json, "Report as JSON"}},
+      .run = [flags] { return ask_why(*flags); }};
+}
+
+}  // namespace stoker::client

@@ -1,0 +1,29 @@
+<!-- For `stoker simulate`: three projects on three unlike cards. -->
+<scenario>
+  <host>
+    <cpus>8</cpus>
+    <memory_gb>32</memory_gb>
+    <card><name>Large</name><memory_gb>24</memory_gb><tflops>80</tflops></card>
+    <card><name>Middling</name><memory_gb>12</memory_gb><tflops>30</tflops></card>
+    <card><name>Small</name><memory_gb>4</memory_gb><tflops>7</tflops></card>
+  </host>
+  <project>
+    <name>Folding</name>
+    <resource_share>300</resource_share>
+    <app><name>fold</name><minutes>90</minutes><gpu_ram_mb>8000</gpu_ram_mb><deadline_days>3</deadline_days></app>
+  </project>
+  <project>
+    <name>Pulsars</name>
+    <resource_share>200</resource_share>
+    <app>
+      <name>search</name><plan_class>opencl</plan_class><gpus>0.5</gpus><gpu_ram_mb>1500</gpu_ram_mb>
+      <minutes>20</minutes><estimate_ratio>0.5</estimate_ratio>
+    </app>
+    <app><name>stack</name><plan_class>cpu</plan_class><minutes>300</minutes></app>
+  </project>
+  <project>
+    <name>Primes</name>
+    <resource_share>100</resource_share>
+    <app><name>sieve</name><minutes>6</minutes><deadline_days>1</deadline_days><libstoker/></app>
+  </project>
+</scenario>
