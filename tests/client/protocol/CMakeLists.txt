@@ -1,0 +1,1 @@
+stoker_test(protocol stoker_protocol stoker_test_fakes)
