@@ -1,0 +1,158 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/beneath.h"
+#include "base/digest.h"
+#include "client/loop/lifeline.h"
+#include "client/protocol/signature.h"
+#include "client/transfer/attempt.h"
+#include "client/transfer/gzip.h"
+
+namespace stoker::client {
+namespace {
+
+// No name from a server holds a `%`.
+std::string partial_name(const std::string& name) { return name + "%part"; }
+std::string packed_name(const std::string& name) { return name + "%gz"; }
+
+AttemptEnd local_fault(const Error& error) { return {AttemptEnd::Kind::kLocalFault, 0, error.message}; }
+AttemptEnd bad_file(int code, std::string why) { return {AttemptEnd::Kind::kFailed, code, std::move(why)}; }
+
+/// Checks the file that lies under `name`, and readies it for use.
+AttemptEnd verify(const Transfer& transfer, const std::string& name) {
+  const protocol::FileInfo& wanted = transfer.file;
+  const auto file = open_beneath(transfer.folder, name, O_RDONLY);
+  if (!file) return local_fault(file.error());
+  const Bytes size = size_beneath(transfer.folder, name).value_or(Bytes{});
+  if (wanted.size > Bytes{} && size != wanted.size) {
+    return bad_file(protocol::kWrongSize,
+                    fmt::format("it has {} bytes, not {}", size.count, wanted.size.count));
+  }
+  const auto md5 = md5_hex_of_file(file->get());
+  if (!md5) return local_fault(md5.error());
+  if (!wanted.md5.empty() && *md5 != wanted.md5) return bad_file(protocol::kWrongMd5, "its MD5 is wrong");
+  if (transfer.signed_by && !protocol::signature_matches(*transfer.signed_by, wanted.signature, *md5)) {
+    return bad_file(protocol::kBadSignature, "its signature does not match the project's key");
+  }
+  if (::fchmod(file->get(), wanted.executable ? 0755 : 0644) != 0 || ::fsync(file->get()) != 0) {
+    return local_fault(fail_errno("write", name).value());
+  }
+  return {};
+}
+
+AttemptEnd unpack(const Transfer& transfer) {
+  const auto from = open_beneath(transfer.folder, packed_name(transfer.file.name), O_RDONLY);
+  if (!from) return local_fault(from.error());
+  const auto to =
+      open_beneath(transfer.folder, partial_name(transfer.file.name), O_WRONLY | O_CREAT | O_TRUNC);
+  if (!to) return local_fault(to.error());
+  const GzipStatus status = gunzip(from->get(), to->get(), transfer.file.size);
+  if (status == GzipStatus::kBadData) return bad_file(protocol::kWrongSize, "it does not unpack to its size");
+  return status == GzipStatus::kDone ? AttemptEnd{}
+                                     : local_fault(fail_errno("unpack", transfer.file.name).value());
+}
+
+class Download : public Attempt {
+ public:
+  Download(Http& http, Transfer transfer, OnAttempted done)
+      : http_(http), transfer_(std::move(transfer)), done_(std::move(done)) {
+    http_.loop().in_background([own = transfer_] { return verify(own, own.file.name); },
+                               lifeline_.guard([this](const AttemptEnd& on_disk) { begin(on_disk); }));
+  }
+
+  const Exchange* exchange() const override { return exchange_.get(); }
+
+ private:
+  [[nodiscard]] const std::string& name() const { return transfer_.file.name; }
+  [[nodiscard]] bool packed() const { return !transfer_.file.gzipped_urls.empty(); }
+  [[nodiscard]] const std::vector<std::string>& urls() const {
+    return packed() ? transfer_.file.gzipped_urls : transfer_.file.download_urls;
+  }
+
+  void begin(const AttemptEnd& on_disk) {
+    if (on_disk.kind == AttemptEnd::Kind::kDone) return finish(on_disk);
+    if (transfer_.signed_by && transfer_.file.signature.empty()) {
+      return finish(bad_file(protocol::kNoSignature, "it is part of a program and has no signature"));
+    }
+    if (urls().empty()) return finish(bad_file(protocol::kFileMissing, "the project gave no URL for it"));
+    fetch();
+  }
+
+  void fetch() {
+    const std::string growing = packed() ? packed_name(name()) : partial_name(name());
+    const Bytes whole = packed() ? Bytes{} : transfer_.file.size;
+    Bytes held = size_beneath(transfer_.folder, growing).value_or(Bytes{});
+    if (whole > Bytes{} && held >= whole) held = {};
+    if (held == Bytes{}) remove_beneath(transfer_.folder, growing);
+    auto file = open_beneath(transfer_.folder, growing, O_WRONLY | O_CREAT);
+    if (!file) return finish(local_fault(file.error()));
+    resumed_ = held > Bytes{};
+    exchange_ =
+        http_.start({.url = urls()[mirror_],
+                     .save_to = FilePart{std::move(*file), held, whole},
+                     .already_compressed = packed() || name().ends_with(".gz") || name().ends_with(".tgz")},
+                    [this](const HttpResponse& response) { fetched(response); });
+  }
+
+  void fetched(const HttpResponse& response) {
+    using enum HttpResponse::Kind;
+    if (response.ok()) return check();
+    if (response.kind == kLocalFault) return finish(local_fault({response.problem}));
+    if (response.kind == kTooLarge) return checked(bad_file(protocol::kWrongSize, response.problem));
+    if (response.kind == kBadRange && resumed_) return start_afresh();
+    if (++mirror_ < urls().size()) return fetch();
+    finish(response.kind == kTransient ? AttemptEnd{AttemptEnd::Kind::kTryLater, 0, response.problem}
+                                       : bad_file(protocol::kPermanentHttpError, response.problem));
+  }
+
+  void check() {
+    http_.loop().in_background(
+        [own = transfer_, is_packed = packed()] {
+          const AttemptEnd unpacked = is_packed ? unpack(own) : AttemptEnd{};
+          return unpacked.kind == AttemptEnd::Kind::kDone ? verify(own, partial_name(own.file.name))
+                                                          : unpacked;
+        },
+        lifeline_.guard([this](const AttemptEnd& verdict) { checked(verdict); }));
+  }
+
+  void checked(const AttemptEnd& verdict) {
+    // The fault may lie in the part that we had kept, as after a power cut.
+    if (verdict.kind == AttemptEnd::Kind::kFailed && resumed_) return start_afresh();
+    if (verdict.kind != AttemptEnd::Kind::kDone) return finish(verdict);
+    const auto moved = move_beneath(transfer_.folder, partial_name(name()), transfer_.folder, name());
+    finish(moved ? verdict : local_fault(moved.error()));
+  }
+
+  void start_afresh() {
+    discard_partial_download(transfer_.folder, name());
+    fetch();
+  }
+
+  void finish(AttemptEnd verdict) {
+    if (verdict.kind == AttemptEnd::Kind::kDone || verdict.kind == AttemptEnd::Kind::kFailed) {
+      discard_partial_download(transfer_.folder, name());
+    }
+    std::exchange(done_, nullptr)(std::move(verdict));
+  }
+
+  Http& http_;
+  Transfer transfer_;
+  OnAttempted done_;
+  std::size_t mirror_ = 0;
+  bool resumed_ = false;
+  std::unique_ptr<Exchange> exchange_;
+  Lifeline lifeline_;
+};
+
+}  // namespace
+
+std::unique_ptr<Attempt> start_download(Http& http, Transfer transfer, OnAttempted done) {
+  return std::make_unique<Download>(http, std::move(transfer), std::move(done));
+}
+
+void discard_partial_download(const Path& folder, const std::string& name) {
+  remove_beneath(folder, partial_name(name));
+  remove_beneath(folder, packed_name(name));
+}
+
+}  // namespace stoker::client

@@ -1,0 +1,326 @@
+#include "client/transfer/http.h"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "base/beneath.h"
+#include "base/text.h"
+#include "client/loop/watch.h"
+#include "client/protocol/records.h"
+#include "client/work/boinc.h"
+
+namespace stoker::client {
+namespace {
+
+struct FreeCurl {
+  void operator()(CURL* easy) const noexcept { curl_easy_cleanup(easy); }
+  void operator()(curl_slist* list) const noexcept { curl_slist_free_all(list); }
+};
+
+/// Some projects' firewalls let in only what calls itself BOINC.
+std::string user_agent() {
+  return fmt::format("BOINC client ({} {}.{}.{}) Stoker/{}", protocol::primary_platform(),
+                     boinc::kMajorVersion, boinc::kMinorVersion, boinc::kRelease, STOKER_VERSION);
+}
+
+}  // namespace
+
+/// libcurl's sockets and its one timer, on the loop.
+class Http::Multi {
+ public:
+  explicit Multi(Loop& own_loop);
+  ~Multi() { curl_multi_cleanup(native_); }
+
+  void add(Easy& easy);
+  void remove(Easy& easy);
+  void share_rate_limits();
+
+  Loop& loop;
+  HttpSettings settings;
+
+ private:
+  void watch_socket(curl_socket_t socket, int what);
+  void act(curl_socket_t socket, int events);
+
+  CURLM* native_ = curl_multi_init();
+  std::map<curl_socket_t, Watch> sockets_;
+  std::set<Easy*> running_;
+  Timer timer_{loop, [this] { act(CURL_SOCKET_TIMEOUT, 0); }};
+};
+
+class Http::Easy : public Exchange {
+ public:
+  Easy(Multi& multi, HttpRequest request, std::function<void(HttpResponse)> done)
+      : multi_(multi), request_(std::move(request)), done_(std::move(done)) {
+    set(CURLOPT_PRIVATE, this);
+    set_connection(multi.settings);
+    set_receiving();
+    if (request_.post) set_sending();
+    multi_.add(*this);
+  }
+  ~Easy() override { multi_.remove(*this); }
+
+  Bytes position() const override {
+    if (request_.save_to) return received_;
+    if (!request_.post_file) return {};
+    return request_.post_file->offset + std::max(Bytes{}, sent_ - post_size());
+  }
+
+  double speed() const override {
+    return static_cast<double>(
+        info<curl_off_t>(uploads() ? CURLINFO_SPEED_UPLOAD_T : CURLINFO_SPEED_DOWNLOAD_T));
+  }
+
+  [[nodiscard]] CURL* native() const { return native_.get(); }
+  [[nodiscard]] bool uploads() const { return request_.post_file.has_value(); }
+  [[nodiscard]] bool downloads() const { return request_.save_to.has_value(); }
+
+  template <class Value>
+  void set(CURLoption option, Value value) {
+    curl_easy_setopt(native(), option, value);
+  }
+
+  void finish(CURLcode code) {
+    using enum HttpResponse::Kind;
+    const long status = info<long>(CURLINFO_RESPONSE_CODE);
+    if (!response_.ok()) {
+      // A callback of ours stopped it, and has said why.
+    } else if (code == CURLE_HTTP_RETURNED_ERROR || (code == CURLE_OK && status / 100 != 2)) {
+      const bool transient = status >= 500 || status == 408 || status == 429;
+      stop(status == 416 ? kBadRange : (transient ? kTransient : kPermanent),
+           fmt::format("HTTP status {}", status));
+    } else if (code != CURLE_OK) {
+      const bool hopeless = code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT;
+      stop(hopeless ? kPermanent : kTransient, error_[0] != '\0' ? error_.data() : curl_easy_strerror(code));
+    }
+    std::exchange(done_, nullptr)(std::move(response_));
+  }
+
+ private:
+  template <class Value>
+  [[nodiscard]] Value info(CURLINFO what) const {
+    Value value{};
+    curl_easy_getinfo(native(), what, &value);
+    return value;
+  }
+
+  void set_connection(const HttpSettings& settings) {
+    set(CURLOPT_URL, replace_all(request_.url, " ", "%20").c_str());
+    set(CURLOPT_PROTOCOLS_STR, "http,https");  // A server must not make us read file:// URLs.
+    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_MAXREDIRS, 50L);
+    set(CURLOPT_USERAGENT, user_agent().c_str());
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_FAILONERROR, 1L);
+    set(CURLOPT_ERRORBUFFER, error_.data());
+    set(CURLOPT_CONNECTTIMEOUT, 120L);
+    set(CURLOPT_LOW_SPEED_LIMIT, long{settings.stall_rate});
+    set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(settings.stall_time.count()));
+    set(
+        CURLOPT_SOCKOPTFUNCTION,
+        +[](void*, curl_socket_t socket, curlsocktype) { return ::fcntl(socket, F_SETFD, FD_CLOEXEC); });
+    if (settings.http_1_0) set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_0});
+    if (!settings.ca_bundle.empty()) {
+      set(CURLOPT_CAINFO, settings.ca_bundle.c_str());
+      set(CURLOPT_CAPATH, nullptr);
+    }
+    if (!settings.proxy.empty()) {
+      set(CURLOPT_PROXY, settings.proxy.c_str());
+      set(CURLOPT_NOPROXY, settings.no_proxy.c_str());
+    }
+    if (!settings.proxy_user.empty()) {
+      set(CURLOPT_PROXYUSERNAME, settings.proxy_user.c_str());
+      set(CURLOPT_PROXYPASSWORD, settings.proxy_password.c_str());
+      set(CURLOPT_PROXYAUTH, CURLAUTH_ANY);
+    }
+  }
+
+  void set_receiving() {
+    if (downloads()) received_ = request_.save_to->offset;
+    // CURLOPT_RESUME_FROM would make it an error for the server to send the whole file.
+    if (received_ > Bytes{}) set(CURLOPT_RANGE, fmt::format("{}-", received_.count).c_str());
+    // A range of an encoded body is not a range of the file.
+    if (received_ == Bytes{} && !request_.already_compressed) set(CURLOPT_ACCEPT_ENCODING, "");
+    set(CURLOPT_WRITEDATA, this);
+    set(
+        CURLOPT_WRITEFUNCTION, +[](char* bytes, std::size_t, std::size_t count, void* self) {
+          return static_cast<Easy*>(self)->receive({bytes, count}) ? count
+                                                                   : std::size_t{CURL_WRITEFUNC_ERROR};
+        });
+  }
+
+  void set_sending() {
+    const Bytes from_file = uploads() ? request_.post_file->size - request_.post_file->offset : Bytes{};
+    // Old servers answer "Expect: 100-continue" with 417, so it is left out.
+    headers_.reset(curl_slist_append(curl_slist_append(nullptr, "Content-Type: text/xml"), "Expect:"));
+    set(CURLOPT_HTTPHEADER, headers_.get());
+    set(CURLOPT_POST, 1L);
+    set(CURLOPT_POSTREDIR, long{CURL_REDIR_POST_301 | CURL_REDIR_POST_302});
+    if (request_.url.starts_with("https:")) set(CURLOPT_REDIR_PROTOCOLS_STR, "https");  // It may hold a key.
+    set(CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t{(post_size() + from_file).count});
+    set(CURLOPT_READDATA, this);
+    set(
+        CURLOPT_READFUNCTION, +[](char* bytes, std::size_t, std::size_t room, void* self) {
+          return static_cast<Easy*>(self)->send(bytes, room);
+        });
+    set(CURLOPT_SEEKDATA, this);
+    set(
+        CURLOPT_SEEKFUNCTION, +[](void* self, curl_off_t offset, int /*origin*/) {
+          static_cast<Easy*>(self)->sent_ = {offset};
+          return CURL_SEEKFUNC_OK;
+        });
+  }
+
+  [[nodiscard]] Bytes post_size() const { return {std::ssize(*request_.post)}; }
+
+  std::size_t send(char* bytes, std::size_t room) {
+    ssize_t count = 0;
+    if (sent_ < post_size()) {
+      count = static_cast<ssize_t>(request_.post->copy(bytes, room, static_cast<std::size_t>(sent_.count)));
+    } else if (uploads() && position() < request_.post_file->size) {
+      const auto left = static_cast<std::size_t>((request_.post_file->size - position()).count);
+      count = ::pread(request_.post_file->file.get(), bytes, std::min(room, left), position().count);
+      if (count <= 0) {
+        stop(HttpResponse::Kind::kLocalFault, "the file cannot be read to its end");
+        return CURL_READFUNC_ABORT;
+      }
+    }
+    sent_ += Bytes{count};
+    return static_cast<std::size_t>(count);
+  }
+
+  bool receive(std::string_view bytes) {
+    using enum HttpResponse::Kind;
+    const long status = info<long>(CURLINFO_RESPONSE_CODE);
+    if (status / 100 != 2) return true;
+    if (downloads() && !std::exchange(body_begun_, true) && !begin_file(status)) return false;
+    received_ += Bytes{std::ssize(bytes)};
+    const Bytes limit = downloads() ? request_.save_to->size : request_.body_limit;
+    if (limit > Bytes{} && received_ > limit) {
+      return stop(kTooLarge, fmt::format("the answer is larger than {}", to_string(limit)));
+    }
+    if (!downloads()) response_.body += bytes;
+    return !downloads() || write_all(request_.save_to->file.get(), bytes) ||
+           stop(kLocalFault, fail_errno("write", "the file").value().message);
+  }
+
+  bool begin_file(long status) {
+    curl_header* range = nullptr;
+    if (status != 206) {
+      received_ = {};
+    } else if (curl_easy_header(native(), "Content-Range", 0, CURLH_HEADER, -1, &range) != CURLHE_OK ||
+               parse_integer(between(range->value, "bytes", "-").value_or("")) != received_.count) {
+      return stop(HttpResponse::Kind::kBadRange, "the server sent another range than was asked for");
+    }
+    const int file = request_.save_to->file.get();
+    return (::ftruncate(file, received_.count) == 0 && ::lseek(file, 0, SEEK_END) >= 0) ||
+           stop(HttpResponse::Kind::kLocalFault, fail_errno("write", "the file").value().message);
+  }
+
+  /// Returns false, for the callbacks.
+  bool stop(HttpResponse::Kind kind, std::string problem) {
+    response_ = {.kind = kind, .problem = std::move(problem)};
+    return false;
+  }
+
+  Multi& multi_;
+  HttpRequest request_;
+  std::function<void(HttpResponse)> done_;
+  HttpResponse response_;
+  Bytes sent_;
+  Bytes received_;
+  bool body_begun_ = false;
+  std::array<char, CURL_ERROR_SIZE> error_{};
+  std::unique_ptr<curl_slist, FreeCurl> headers_;
+  std::unique_ptr<CURL, FreeCurl> native_{curl_easy_init()};
+};
+
+Http::Multi::Multi(Loop& own_loop) : loop(own_loop) {
+  curl_multi_setopt(native_, CURLMOPT_SOCKETDATA, this);
+  curl_multi_setopt(
+      native_, CURLMOPT_SOCKETFUNCTION, +[](CURL*, curl_socket_t socket, int what, void* self, void*) {
+        static_cast<Multi*>(self)->watch_socket(socket, what);
+        return 0;
+      });
+  curl_multi_setopt(native_, CURLMOPT_TIMERDATA, &timer_);
+  curl_multi_setopt(
+      native_, CURLMOPT_TIMERFUNCTION, +[](CURLM*, long milliseconds, void* own) {
+        auto& timer = *static_cast<Timer*>(own);
+        milliseconds < 0 ? timer.stop() : timer.start(std::chrono::milliseconds{milliseconds});
+        return 0;
+      });
+}
+
+void Http::Multi::add(Easy& easy) {
+  running_.insert(&easy);
+  share_rate_limits();
+  curl_multi_add_handle(native_, easy.native());
+}
+
+void Http::Multi::remove(Easy& easy) {
+  if (running_.erase(&easy) == 0) return;
+  curl_multi_remove_handle(native_, easy.native());
+  share_rate_limits();
+}
+
+void Http::Multi::share_rate_limits() {
+  const auto share = [&](double rate, bool (Easy::*direction)() const) {
+    const auto count = static_cast<double>(std::ranges::count_if(running_, direction));
+    return static_cast<curl_off_t>(rate > 0 ? std::max(1.0, rate / count) : 0);
+  };
+  for (Easy* easy : running_) {
+    if (easy->uploads()) easy->set(CURLOPT_MAX_SEND_SPEED_LARGE, share(settings.upload_rate, &Easy::uploads));
+    if (easy->downloads())
+      easy->set(CURLOPT_MAX_RECV_SPEED_LARGE, share(settings.download_rate, &Easy::downloads));
+  }
+}
+
+void Http::Multi::watch_socket(curl_socket_t socket, int what) {
+  const Readiness wanted{(what & CURL_POLL_IN) != 0, (what & CURL_POLL_OUT) != 0};
+  if (what == CURL_POLL_REMOVE) {
+    sockets_.erase(socket);
+  } else if (Watch& watch = sockets_[socket]) {
+    change_fd_watch(watch, wanted);
+  } else {
+    watch = watch_fd(loop, socket, wanted, [this, socket](Readiness ready) {
+      act(socket, (ready.read ? CURL_CSELECT_IN : 0) | (ready.write ? CURL_CSELECT_OUT : 0));
+    });
+  }
+}
+
+void Http::Multi::act(curl_socket_t socket, int events) {
+  int count = 0;
+  curl_multi_socket_action(native_, socket, events, &count);
+  while (const CURLMsg* message = curl_multi_info_read(native_, &count)) {
+    Easy* easy = nullptr;
+    curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &easy);
+    const CURLcode code = message->data.result;
+    remove(*easy);
+    easy->finish(code);
+  }
+}
+
+Http::Http(Loop& loop) {
+  curl_global_init(CURL_GLOBAL_DEFAULT);
+  multi_ = std::make_unique<Multi>(loop);
+}
+
+Http::~Http() = default;
+
+void Http::configure(HttpSettings settings) {
+  multi_->settings = std::move(settings);
+  multi_->share_rate_limits();
+}
+
+std::unique_ptr<Exchange> Http::start(HttpRequest request, std::function<void(HttpResponse)> done) {
+  return std::make_unique<Easy>(*multi_, std::move(request), std::move(done));
+}
+
+Loop& Http::loop() const { return multi_->loop; }
+
+}  // namespace stoker::client

@@ -1,0 +1,166 @@
+#include "client/transfer/queue.h"
+
+#include <algorithm>
+
+#include "client/protocol/backoff.h"
+
+namespace stoker::client {
+namespace {
+
+constexpr int kFailuresBeforeRest = 3;
+constexpr Seconds kGiveUpAfter = std::chrono::days{90};
+constexpr Seconds kWaitAfterLocalFault{10};
+constexpr Bytes kEnoughToMeasure = mib(1);
+
+}  // namespace
+
+void TransferPool::set_limits(int in_all, int per_queue) {
+  in_all_ = std::max(1, in_all);
+  per_queue_ = std::max(1, per_queue);
+  timer_.start();
+}
+
+void TransferPool::set_paused(bool paused) {
+  paused_ = paused;
+  if (paused) std::ranges::for_each(queues_, &TransferQueue::stop_running);
+  timer_.start();
+}
+
+void TransferPool::start_due() {
+  const auto has_room = [&](const TransferQueue& queue) {
+    std::ptrdiff_t running = 0;
+    for (const TransferQueue* other : queues_) {
+      if (other->direction_ == queue.direction_) running += std::ssize(other->running_);
+    }
+    return !paused_ && running < in_all_ && std::ssize(queue.running_) < per_queue_;
+  };
+  const Seconds now = http_.loop().uptime();
+  std::optional<Seconds> next;
+  for (auto turn = queues_.begin(); turn != queues_.end();) {
+    const auto current = turn++;
+    const auto due = (*current)->next_due();
+    if (!due || !has_room(**current)) continue;
+    if (*due > now) {
+      next = std::min(*due, next.value_or(*due));
+      continue;
+    }
+    (*current)->start_next();
+    queues_.splice(queues_.end(), queues_, current);
+    if (turn == queues_.end()) turn = current;
+  }
+  if (next) timer_.start(*next - now);
+}
+
+TransferQueue::TransferQueue(TransferPool& pool, Direction direction, Listener listener)
+    : pool_(pool), loop_(pool.http_.loop()), direction_(direction), listener_(std::move(listener)) {
+  pool_.queues_.push_back(this);
+}
+
+TransferQueue::~TransferQueue() {
+  pool_.queues_.remove(this);
+  pool_.timer_.start();
+}
+
+void TransferQueue::add(Transfer transfer) {
+  const auto [entry, added] = entries_.try_emplace(transfer.file.name);
+  entry->second.transfer = std::move(transfer);
+  if (added) line_up(entry->second, {});
+}
+
+void TransferQueue::cancel(const std::string& name) {
+  const auto entry = entries_.find(name);
+  if (entry == entries_.end()) return;
+  if (entry->second.line != nullptr) entry->second.line->erase(entry->second.place);
+  running_.erase(name);
+  entries_.erase(entry);
+  pool_.timer_.start();
+}
+
+void TransferQueue::retry(const std::string& name) {
+  resting_until_ = {};
+  failures_in_a_row_ = 0;
+  const auto entry = entries_.find(name);
+  if (entry != entries_.end() && entry->second.line == &retries_) line_up(entry->second, {});
+  pool_.timer_.start();
+}
+
+void TransferQueue::retry_all() {
+  for (const auto& [name, entry] : entries_) retry(name);
+}
+
+Seconds TransferQueue::wait() const { return std::max(Seconds{}, resting_until_ - loop_.uptime()); }
+
+std::vector<TransferStatus> TransferQueue::list() const {
+  std::vector<TransferStatus> all;
+  for (const auto& [name, entry] : entries_) {
+    TransferStatus& status = all.emplace_back(TransferStatus{&entry.transfer, entry.failures});
+    if (entry.line == nullptr) status.exchange = running_.at(name)->exchange();
+    if (entry.line == &retries_) status.wait = std::max(wait(), entry.place->first - loop_.uptime());
+  }
+  return all;
+}
+
+void TransferQueue::line_up(Entry& entry, Seconds delay) {
+  if (entry.line != nullptr) entry.line->erase(entry.place);
+  entry.line = entry.failures == 0 && delay == Seconds{} ? &fresh_ : &retries_;
+  entry.place = entry.line->emplace(loop_.uptime() + delay, entry.transfer.file.name);
+  pool_.timer_.start();
+}
+
+std::optional<Seconds> TransferQueue::next_due() const {
+  if (!fresh_.empty()) return fresh_.begin()->first;
+  if (!retries_.empty()) return std::max(retries_.begin()->first, resting_until_);
+  return std::nullopt;
+}
+
+void TransferQueue::start_next() {
+  // A retry that is due goes first, or a steady flow of new files would starve it.
+  const bool retry_due =
+      !retries_.empty() && std::max(retries_.begin()->first, resting_until_) <= loop_.uptime();
+  Entry& entry = entries_.at((retry_due ? retries_ : fresh_).begin()->second);
+  std::exchange(entry.line, nullptr)->erase(entry.place);
+  OnAttempted done = [this, tried = entry.transfer](AttemptEnd verdict) {
+    attempted(tried, std::move(verdict));
+  };
+  running_[entry.transfer.file.name] =
+      direction_ == Direction::kUp
+          ? start_upload(pool_.http_, entry.transfer, entry.failures > 0, std::move(done))
+          : start_download(pool_.http_, entry.transfer, std::move(done));
+}
+
+void TransferQueue::attempted(const Transfer& tried, AttemptEnd verdict) {
+  const std::string& name = tried.file.name;
+  Entry& entry = entries_.at(name);
+  const Exchange* exchange = running_.at(name)->exchange();
+  if (verdict.kind == AttemptEnd::Kind::kDone && exchange != nullptr) {
+    failures_in_a_row_ = 0;
+    resting_until_ = {};
+    if (exchange->position() >= kEnoughToMeasure)
+      pool_.speeds_[static_cast<std::size_t>(direction_)] = exchange->speed();
+  }
+  running_.erase(name);
+  // Both must hold, so that a clock that jumps ahead gives nothing up.
+  if (verdict.kind == AttemptEnd::Kind::kTryLater && entry.failures > 0 &&
+      loop_.now() - tried.since > kGiveUpAfter) {
+    verdict = {AttemptEnd::Kind::kFailed, protocol::kTransferGivenUp,
+               "given up after 90 days: " + verdict.why};
+  }
+  Seconds delay = kWaitAfterLocalFault;
+  if (verdict.kind == AttemptEnd::Kind::kTryLater) {
+    delay = protocol::transfer_backoff(++entry.failures);
+    // Files that fail while the queue rests tell nothing new, and must not prolong the rest.
+    if (wait() == Seconds{} && ++failures_in_a_row_ >= kFailuresBeforeRest) {
+      resting_until_ =
+          loop_.uptime() + protocol::transfer_backoff(failures_in_a_row_ - kFailuresBeforeRest + 1);
+    }
+  }
+  const bool over = verdict.kind == AttemptEnd::Kind::kDone || verdict.kind == AttemptEnd::Kind::kFailed;
+  over ? cancel(name) : line_up(entry, delay);
+  listener_(tried, verdict, over ? Seconds{} : std::max(delay, wait()));
+}
+
+void TransferQueue::stop_running() {
+  for (const auto& [name, attempt] : std::exchange(running_, {})) line_up(entries_.at(name), {});
+}
+
+}  // namespace stoker::client

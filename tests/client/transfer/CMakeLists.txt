@@ -1,0 +1,1 @@
+stoker_test(transfer stoker_transfer stoker_test_fakes)
