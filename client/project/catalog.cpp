@@ -1,0 +1,187 @@
+#include "client/project/catalog.h"
+
+#include <algorithm>
+
+#include "config/app_info.h"
+
+namespace stoker::client::remote {
+namespace {
+
+protocol::AppVersion from_app_info(const config::AppInfo::Version& own, double flops_per_cpu) {
+  protocol::AppVersion info{
+      .app_name = own.app_name,
+      .number = own.number,
+      .platform = own.platform.empty() ? std::string{protocol::primary_platform()} : own.platform,
+      .plan_class = own.plan_class,
+      .api_version = own.api_version,
+      .cpus = own.cpus,
+      .flops = own.flops > 0 ? own.flops : flops_per_cpu * (own.cpus + 10 * own.gpus),
+      .command_line = own.command_line,
+      .gpu_ram = {static_cast<std::int64_t>(own.gpu_ram)},
+      .file_prefix = own.file_prefix,
+      .is_wrapper = own.is_wrapper,
+      .needs_network = own.needs_network};
+  if (own.gpus > 0) info.gpu = {own.gpu_type, own.gpus};
+  for (const config::AppInfo::FileRef& ref : own.files) {
+    info.files.push_back({ref.file, ref.open_name, ref.main_program, ref.copy, ref.optional});
+  }
+  return info;
+}
+
+}  // namespace
+
+Result<> check_refs(std::span<const protocol::FileRef> refs, const ProjectFiles& files) {
+  for (const protocol::FileRef& ref : refs) {
+    for (const std::string& name : {ref.file, ref.name_in_slot()}) {
+      if (!protocol::is_safe_name(name)) return fail("\"{}\" is not allowed as a file name", name);
+    }
+    if (files.find(ref.file) == nullptr) return fail("the project did not describe the file {}", ref.file);
+  }
+  return {};
+}
+
+Catalog::Catalog(const ProjectContext& project, ProjectFiles& files)
+    : project_(project),
+      files_(files),
+      app_shelf_(project.shelf<protocol::App>("app")),
+      version_shelf_(project.shelf<RemoteVersion>("version")) {}
+
+Result<> Catalog::load() {
+  auto apps = app_shelf_.load();
+  STOKER_TRY(apps);
+  auto versions = version_shelf_.load();
+  STOKER_TRY(versions);
+  if (project_.anonymous) {
+    load_app_info();
+    // The server's programs stay, for tasks that were sent for them and for the day the file is removed.
+    for (const RemoteVersion& version : *versions) files_.hold(version.info.files);
+    return {};
+  }
+  for (const protocol::App& app : *apps) apps_[app.name] = app;
+  for (const RemoteVersion& version : *versions) {
+    versions_[version_key(version.info)] = version;
+    files_.hold(version.info.files);
+  }
+  return {};
+}
+
+void Catalog::load_app_info() {
+  const config::AppInfo own = config::load_app_info(project_.folder() / "app_info.xml");
+  for (const Diagnostic& mistake : own.mistakes) project_.log.notice("{}", to_string(mistake));
+  for (const std::string& name : own.files) files_.add_users_own(name);
+  for (const config::AppInfo::App& app : own.apps) {
+    apps_[app.name] = {app.name, app.friendly_name, app.non_cpu_intensive, app.fraction_done_exact};
+  }
+  for (const config::AppInfo::Version& version : own.versions) {
+    const protocol::AppVersion info = from_app_info(version, project_.settings.host.flops);
+    versions_[version_key(info)].info = info;
+  }
+  project_.log.info("Using {} from app_info.xml", count_of(versions_.size(), "app version"));
+}
+
+void Catalog::put(const protocol::App& app) {
+  apps_[app.name] = app;
+  app_shelf_.put(app.name, app);
+}
+
+Result<> Catalog::put(const protocol::AppVersion& info, const coproc::Device* card) {
+  STOKER_TRY(check_refs(info.files, files_));
+  if (!info.files.empty() && std::ranges::none_of(info.files, &protocol::FileRef::main_program)) {
+    return fail("it has no main program");
+  }
+  if (!info.file_prefix.empty() && !protocol::is_safe_name(info.file_prefix)) {
+    return fail("\"{}\" is not allowed as a folder name", info.file_prefix);
+  }
+  if (!apps_.contains(info.app_name)) put({.name = info.app_name});
+  const std::string key = version_key(info);
+  const auto [entry, added] = versions_.try_emplace(key);
+  RemoteVersion& version = entry->second;
+  // Tasks that are ready to run rely on the files that were checked for them.
+  auto files = added ? info.files : version.info.files;
+  if (added) files_.hold(files);
+  version.info = info;
+  version.info.files = std::move(files);
+  version.outdated = true;
+  if (card != nullptr) {
+    version.proven = version.proven ? version.proven->lowered_to(*card) : protocol::ProvenNeeds::of(*card);
+  }
+  version_shelf_.put(key, version);
+  return {};
+}
+
+RemoteVersion* Catalog::find(const std::string& app, const protocol::TaskOrder& task) {
+  if (!task.platform.empty()) {
+    const auto exact =
+        versions_.find(protocol::version_key(app, task.platform, task.version_number, task.plan_class));
+    if (exact != versions_.end()) return &exact->second;
+    if (!project_.anonymous) return nullptr;
+  }
+  // A user who renumbers a build means the waiting tasks to run on it, and a server that is told of an
+  // anonymous platform may echo any name for it.
+  RemoteVersion* newest = nullptr;
+  for (auto& [key, version] : versions_) {
+    const protocol::AppVersion& info = version.info;
+    const bool fits = project_.anonymous ? info.plan_class == task.plan_class
+                                         : info.platform == protocol::primary_platform();
+    if (info.app_name == app && fits && (newest == nullptr || info.number > newest->info.number))
+      newest = &version;
+  }
+  return newest;
+}
+
+Result<> Catalog::publish() {
+  for (auto& [key, version] : versions_) {
+    if (version.published && !version.outdated) continue;
+    auto published = project_.engine.put_version(key, for_scheduler(version));
+    STOKER_TRY(published);
+    version.published = std::move(*published);
+    version.outdated = false;
+  }
+  return {};
+}
+
+sched::AppVersion Catalog::for_scheduler(const RemoteVersion& version) const {
+  constexpr double kNextToNoCpu = 0.01;
+  const protocol::AppVersion& info = version.info;
+  const auto app = apps_.find(info.app_name);
+  const bool idles =
+      project_.state.non_cpu_intensive || (app != apps_.end() && app->second.non_cpu_intensive);
+  const protocol::GpuUse gpu = info.gpu.value_or(protocol::GpuUse{});
+  const double cpus = idles ? kNextToNoCpu : std::max(info.cpus, kNextToNoCpu);
+  sched::AppVersion made{
+      .project = project_.id,
+      .app_name = info.app_name,
+      .plan_class = sched::stated_class({info.plan_class, gpu.type, gpu.count, info.gpu_ram, cpus})};
+  if (info.flops > 0) made.flops = info.flops;
+  if (const auto& proven = version.proven) {
+    sched::PlanClass& needs = made.plan_class;
+    needs.min_nvidia_compcap = proven->compute_capability;
+    needs.double_precision_fp = proven->double_precision && needs.api == sched::Api::kOpenCl;
+    if (info.gpu_ram == Bytes{})
+      needs.min_gpu_ram_mb = static_cast<double>(proven->least_memory().count >> 20);
+    if (proven->peak_flops > 0) made.told_peak_flops = proven->peak_flops;
+  }
+  return made;
+}
+
+bool Catalog::has_successor(const protocol::AppVersion& info) const {
+  return std::ranges::any_of(versions_, [&](const auto& entry) {
+    const protocol::AppVersion& other = entry.second.info;
+    return other.app_name == info.app_name && other.platform == info.platform &&
+           other.plan_class == info.plan_class && other.number > info.number;
+  });
+}
+
+void Catalog::prune(bool all) {
+  if (project_.anonymous) return;
+  std::erase_if(versions_, [&](const auto& entry) {
+    const RemoteVersion& version = entry.second;
+    if (version.tasks > 0 || !(all || has_successor(version.info))) return false;
+    if (version.published && !project_.engine.remove_version(version.published->id)) return false;
+    files_.release(version.info.files);
+    version_shelf_.erase(entry.first);
+    return true;
+  });
+}
+
+}  // namespace stoker::client::remote

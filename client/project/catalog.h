@@ -1,0 +1,64 @@
+// One project's apps and their versions, from its server or from the user's `app_info.xml`.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "client/project/project_files.h"
+
+namespace stoker::client::remote {
+
+struct RemoteVersion {
+  protocol::AppVersion info;
+  std::optional<protocol::ProvenNeeds> proven;  ///< For a GPU version from the server.
+
+  // Not stored.
+  std::optional<sched::AppVersion> published;  ///< As the engine knows it.
+  bool outdated = false;                       ///< The engine has yet to hear of a change.
+  int tasks = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("app_version", self.info);
+    field("sent_for", self.proven);
+  }
+};
+
+/// What is wrong with these references, if anything: a name that is not safe, or a file that is not known.
+[[nodiscard]] Result<> check_refs(std::span<const protocol::FileRef> refs, const ProjectFiles& files);
+
+class Catalog {
+ public:
+  Catalog(const ProjectContext& project, ProjectFiles& files);
+
+  /// Reads `app_info.xml` for an anonymous project, and the ledger otherwise.
+  [[nodiscard]] Result<> load();
+
+  void put(const protocol::App& app);
+  /// `card` is the one that the request had described, for a GPU version.
+  [[nodiscard]] Result<> put(const protocol::AppVersion& info, const coproc::Device* card);
+
+  /// The version that a task names, or the app's newest if it names no platform.
+  [[nodiscard]] RemoteVersion* find(const std::string& app, const protocol::TaskOrder& task);
+
+  /// Tells the engine of what is new or has changed.
+  [[nodiscard]] Result<> publish();
+  /// Drops each version that has no tasks and a successor, or with `all`, each that has no tasks.
+  void prune(bool all = false);
+
+  [[nodiscard]] const std::map<std::string, protocol::App>& apps() const { return apps_; }
+  [[nodiscard]] const std::map<std::string, RemoteVersion>& versions() const { return versions_; }
+
+ private:
+  void load_app_info();
+  [[nodiscard]] sched::AppVersion for_scheduler(const RemoteVersion& version) const;
+  [[nodiscard]] bool has_successor(const protocol::AppVersion& info) const;
+
+  const ProjectContext& project_;
+  ProjectFiles& files_;
+  Shelf<protocol::App> app_shelf_;
+  Shelf<RemoteVersion> version_shelf_;
+  std::map<std::string, protocol::App> apps_;
+  std::map<std::string, RemoteVersion> versions_;  ///< By version_key().
+};
+
+}  // namespace stoker::client::remote

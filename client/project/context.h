@@ -1,0 +1,155 @@
+// What the parts of a remote project share.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "client/engine/engine.h"
+#include "client/project/ledger.h"
+#include "client/protocol/account.h"
+#include "client/protocol/request.h"
+#include "client/transfer/queue.h"
+
+namespace stoker::client::remote {
+
+/// The user's settings and the host's facts, as far as projects are concerned.
+struct RemoteSettings {
+  protocol::HostInfo host;  ///< Without its identity and its disk, which Projects fills in.
+  std::vector<std::string> alt_platforms;
+  bool allow_multiple_clients = false;
+  bool disallow_attach = false;
+
+  HttpSettings http;
+  bool network_allowed = true;
+  int max_transfers = 8;
+  int max_transfers_per_project = 2;
+  bool unsigned_apps_ok = false;
+  bool check_file_sizes = true;
+
+  int max_tasks_reported = 0;  ///< In one request. 0 leaves it to Stoker.
+  bool stderr_head = false;
+
+  bool change_priority = true;
+  int priority = -1;  ///< BOINC's 0 to 5, or -1 for its default.
+  int special_priority = -1;
+  Seconds checkpoint_period{60};
+  std::optional<Bytes> memory_limit;
+
+  std::string preferences;  ///< The element `global_preferences`, with the values in force.
+  Seconds min_buffer{0.1 * 86400};
+  Bytes disk_limit;  ///< 0 is none.
+  double disk_fraction = 0.9;
+  Bytes disk_left_free;
+
+  using AppTest = std::function<bool(const sched::Project&, const sched::AppVersion&)>;
+  AppTest reports_at_once = [](auto&&...) { return false; };
+  AppTest forces_device_flag = [](auto&&...) { return false; };
+};
+
+/// The same for all projects.
+struct RemoteServices {
+  Loop& loop;
+  Store& store;
+  Engine& engine;
+  Ledger& ledger;
+  Http& http;
+  TransferPool& transfers;
+  const RemoteSettings& settings;
+  Path data_dir;
+  /// To be called after anything that may give a reason to contact a project.
+  std::function<void()> changed;
+  /// The host as it is now, with its identity and its disk.
+  std::function<protocol::HostInfo()> host;
+};
+
+/// BOINC's `sched_rpc_pending`: why the project is to be contacted.
+enum class Errand { kNone, kUserAsked, kReport, kWork, kTrickle, kFirstContact = 6, kProjectAsked };
+
+/// What is kept about a project, beyond its account file.
+struct ProjectState {
+  std::string first_url;  ///< The engine knows the project by this, even after a change to https.
+  std::string moving_to;
+  std::vector<std::string> scheduler_urls;
+  std::string code_sign_key;
+  std::int64_t host_id = 0;
+  std::int64_t sequence_number = 0;
+  protocol::Profile profile;
+
+  Errand errand = Errand::kFirstContact;
+  int failures = 0;  ///< Of requests, in a row.
+  int master_failures = 0;
+  bool needs_master_page = false;
+  Time last_contact;
+  std::optional<Time> next_contact;
+
+  // What the server has said.
+  std::vector<std::string> no_apps_for;
+  std::vector<protocol::FileRef> project_files;
+  bool ended = false;
+  bool send_full_workload = false;
+  bool non_cpu_intensive = false;
+  bool strict_memory_bound = false;
+
+  // What the user has said.
+  bool suspended = false;
+  bool no_new_work = false;
+  bool detach_when_done = false;
+
+  int tasks_succeeded = 0;
+  int tasks_failed = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("first_url", self.first_url);
+    field("moving_to", self.moving_to);
+    field("scheduler_url", self.scheduler_urls);
+    field("code_sign_key", self.code_sign_key);
+    field("hostid", self.host_id);
+    field("rpc_seqno", self.sequence_number);
+    field("profile", self.profile);
+    field("sched_rpc_pending", self.errand);
+    field("nrpc_failures", self.failures);
+    field("master_fetch_failures", self.master_failures);
+    field("master_url_fetch_pending", self.needs_master_page);
+    field("last_rpc_time", self.last_contact);
+    field("next_rpc_time", self.next_contact);
+    field("no_rsc_apps", self.no_apps_for);
+    field("project_file", self.project_files);
+    field("ended", self.ended);
+    field("send_full_workload", self.send_full_workload);
+    field("non_cpu_intensive", self.non_cpu_intensive);
+    field("strict_memory_bound", self.strict_memory_bound);
+    field("suspended_via_gui", self.suspended);
+    field("dont_request_more_work", self.no_new_work);
+    field("detach_when_done", self.detach_when_done);
+    field("njobs_success", self.tasks_succeeded);
+    field("njobs_error", self.tasks_failed);
+  }
+};
+
+/// One project's identity. RemoteProject changes it; its files, versions and tasks read it.
+struct ProjectContext : RemoteServices {
+  std::string folder_name;
+  Log log;
+  protocol::Account account;
+  protocol::ProjectPreferences preferences;
+  ProjectState state;
+  ProjectId id{};
+  bool anonymous = false;     ///< Its programs are the user's own, listed in `app_info.xml`.
+  double share_fraction = 1;  ///< Of all projects' resource shares.
+
+  [[nodiscard]] Path folder() const { return data_dir / "projects" / folder_name; }
+  [[nodiscard]] const std::string& name() const {
+    return account.project_name.empty() ? account.master_url : account.project_name;
+  }
+  [[nodiscard]] sched::Project for_scheduler() const {
+    return {id, state.first_url, name(), preferences.resource_share, state.suspended};
+  }
+
+  template <class Record>
+  [[nodiscard]] Shelf<Record> shelf(std::string kind) const {
+    return {ledger, folder_name, std::move(kind)};
+  }
+};
+
+}  // namespace stoker::client::remote

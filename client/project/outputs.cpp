@@ -1,0 +1,91 @@
+#include "client/project/outputs.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "base/beneath.h"
+#include "base/digest.h"
+#include "client/protocol/app_text.h"
+#include "client/transfer/gzip.h"
+
+namespace stoker::client::remote {
+namespace {
+
+std::string compressed_name(const std::string& name) { return name + "%gz"; }
+
+/// Whether the call that just failed did so because of the disk, and not of something that the app did.
+bool disk_is_to_blame() { return errno == ENOSPC || errno == EDQUOT || errno == EROFS || errno == EMFILE; }
+
+Result<> compress(const Path& folder, const std::string& name) {
+  const auto from = open_beneath(folder, name, O_RDONLY);
+  STOKER_TRY(from);
+  remove_beneath(folder, compressed_name(name));
+  const auto to = open_beneath(folder, compressed_name(name), O_WRONLY | O_CREAT | O_EXCL);
+  STOKER_TRY(to);
+  if (gzip(from->get(), to->get()) != GzipStatus::kDone) return fail_errno("compress", name);
+  return {};
+}
+
+Result<protocol::FileInfo> measure(const Path& folder, protocol::FileInfo info) {
+  if (info.gzip_when_done) STOKER_TRY(compress(folder, info.name));
+  const std::string name = info.gzip_when_done ? compressed_name(info.name) : info.name;
+  const auto file = open_beneath(folder, name, O_RDONLY);
+  STOKER_TRY(file);
+  if (::fsync(file->get()) != 0) return fail_errno("sync", name);
+  const auto md5 = md5_hex_of_file(file->get());
+  STOKER_TRY(md5);
+  info.md5 = *md5;
+  info.size = {::lseek(file->get(), 0, SEEK_CUR)};
+  return info;
+}
+
+Result<> gather_one(const Path& slot, const Path& folder, const ExpectedOutput& output, Harvest& harvest) {
+  const std::string& name = output.info.name;
+  const auto complain = [&](int code, std::string_view why) {
+    harvest.problems += protocol::file_error(name, code, why) + '\n';
+    harvest.error = code;
+  };
+  errno = 0;
+  if (!output.name_in_slot.empty() && size_beneath(slot, output.name_in_slot)) {
+    const auto moved = move_beneath(slot, output.name_in_slot, folder, name);
+    if (!moved && disk_is_to_blame()) return moved;
+  }
+  const auto size = size_beneath(folder, name);
+  if (!size) {
+    if (disk_is_to_blame()) return fail_errno("read", name);
+    if (!output.optional) complain(protocol::kFileMissing, "the app did not write it");
+  } else if (output.info.max_size > 0 && static_cast<double>(size->count) > output.info.max_size) {
+    complain(protocol::kFileTooBig,
+             fmt::format("{} bytes, over the limit of {:.0f}", size->count, output.info.max_size));
+  } else if (auto measured = measure(folder, output.info)) {
+    harvest.files.push_back(std::move(*measured));
+  } else if (disk_is_to_blame()) {
+    return fail(measured.error());
+  } else {
+    complain(protocol::kReadError, measured.error().message);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Harvest> gather_outputs(const Path& slot, const Path& folder,
+                               std::span<const ExpectedOutput> outputs) {
+  Harvest harvest;
+  for (const ExpectedOutput& output : outputs) STOKER_TRY(gather_one(slot, folder, output, harvest));
+  if (!harvest.files.empty()) STOKER_TRY(sync_path(folder));
+  return harvest;
+}
+
+void take_compressed_output(const Path& folder, const std::string& name) {
+  (void)move_beneath(folder, compressed_name(name), folder, name);  // Fails if it has been done before.
+}
+
+std::string read_stderr(const Path& slot, bool from_start) {
+  const Bytes excess = size_beneath(slot, "stderr.txt").value_or(Bytes{}) - Bytes{protocol::kStderrLimit};
+  const Bytes offset = from_start ? Bytes{} : std::max(excess, Bytes{});
+  return read_beneath(slot, "stderr.txt", protocol::kStderrLimit, offset).value_or("");
+}
+
+}  // namespace stoker::client::remote

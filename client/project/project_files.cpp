@@ -1,0 +1,217 @@
+#include "client/project/project_files.h"
+
+#include <fcntl.h>
+
+#include "base/beneath.h"
+#include "client/project/outputs.h"
+
+namespace stoker::client::remote {
+
+ProjectFiles::ProjectFiles(const ProjectContext& project, std::function<void(const std::string&)> settled)
+    : project_(project),
+      shelf_(project.shelf<ProjectFile>("file")),
+      settled_(std::move(settled)),
+      downloads_(project.transfers, Direction::kDown, std::bind_front(&ProjectFiles::attempted, this)),
+      uploads_(project.transfers, Direction::kUp, std::bind_front(&ProjectFiles::attempted, this)) {}
+
+Result<> ProjectFiles::load() {
+  auto stored = shelf_.load();
+  STOKER_TRY(stored);
+  for (ProjectFile& file : *stored) {
+    const std::string name = file.info.name;
+    if (file.status == ProjectFile::Status::kPresent && !file.output) {
+      const auto size = size_beneath(project_.folder(), name);
+      const bool size_counts = project_.settings.check_file_sizes && file.info.size > Bytes{};
+      if (!size || (size_counts && size != file.info.size)) file.status = ProjectFile::Status::kAbsent;
+    }
+    maybe_unheld_.insert(name);
+    files_.emplace(name, std::move(file));
+  }
+  return {};
+}
+
+void ProjectFiles::describe(const protocol::FileInfo& info) {
+  ProjectFile& file = files_[info.name];
+  if (file.users_own) return;
+  const protocol::FileInfo before = std::exchange(file.info, info);
+  if (file.output && file.status != ProjectFile::Status::kAbsent) {
+    file.info.size = before.size;
+    file.info.md5 = before.md5;
+  }
+  file.sticky_until.reset();
+  if (info.sticky_lifetime > Seconds{}) file.sticky_until = project_.loop.now() + info.sticky_lifetime;
+  if (file.since == Time{}) file.since = project_.loop.now();
+  file.error = 0;
+  if (file.holders == 0) maybe_unheld_.insert(info.name);
+  if (downloads_.contains(info.name)) download(info.name, false);
+  if (uploads_.contains(info.name)) upload(info.name);
+  save(file);
+}
+
+void ProjectFiles::add_users_own(const std::string& name) {
+  if (files_.contains(name)) shelf_.erase(name);
+  files_[name] = {.info = {.name = name}, .status = ProjectFile::Status::kPresent, .users_own = true};
+}
+
+void ProjectFiles::unstick(const std::string& name) {
+  const auto file = files_.find(name);
+  if (file == files_.end() || !std::exchange(file->second.info.sticky, false)) return;
+  maybe_unheld_.insert(name);
+  save(file->second);
+}
+
+void ProjectFiles::unstick_all() {
+  for (const auto& [name, file] : files_) unstick(name);
+}
+
+void ProjectFiles::expect_output(const std::string& name) {
+  ProjectFile& file = files_.at(name);
+  file.output = true;
+  file.status = ProjectFile::Status::kAbsent;
+  save(file);
+}
+
+const ProjectFile* ProjectFiles::find(const std::string& name) const {
+  const auto file = files_.find(name);
+  return file == files_.end() ? nullptr : &file->second;
+}
+
+void ProjectFiles::hold(std::span<const protocol::FileRef> refs) {
+  for (const protocol::FileRef& ref : refs) {
+    ProjectFile& file = files_[ref.file];
+    file.info.name = ref.file;
+    ++file.holders;
+  }
+}
+
+void ProjectFiles::release(std::span<const protocol::FileRef> refs) {
+  for (const protocol::FileRef& ref : refs) {
+    const auto file = files_.find(ref.file);
+    if (file != files_.end() && --file->second.holders <= 0) maybe_unheld_.insert(ref.file);
+  }
+}
+
+void ProjectFiles::sweep() {
+  for (const std::string& name : std::exchange(maybe_unheld_, {})) {
+    const ProjectFile& file = files_.at(name);
+    if (file.holders > 0 || file.users_own) continue;
+    const bool there = file.status != ProjectFile::Status::kAbsent;
+    if (file.info.sticky && (there || (!file.output && download(name, false) != Progress::kFailed))) continue;
+    downloads_.cancel(name);
+    uploads_.cancel(name);
+    // What was neither fetched nor written for the project may be the user's.
+    if (there || file.output) remove_content(name);
+    discard_partial_download(project_.folder(), name);
+    shelf_.erase(name);
+    files_.erase(name);
+  }
+}
+
+ProjectFiles::Progress ProjectFiles::download(const std::string& name, bool is_program) {
+  ProjectFile& file = files_.at(name);
+  file.is_program = file.is_program || is_program;
+  const bool needs_signature = file.is_program && !file.users_own && !project_.settings.unsigned_apps_ok;
+  if (file.status != ProjectFile::Status::kAbsent && (!needs_signature || file.signature_checked)) {
+    return Progress::kDone;
+  }
+  if (file.error != 0) return Progress::kFailed;
+  Transfer transfer{Direction::kDown, project_.folder(), file.info, {}, file.since};
+  if (needs_signature) transfer.signed_by = project_.state.code_sign_key;
+  if (!project_.settings.check_file_sizes) transfer.file.size = {};
+  transfer.file.executable = transfer.file.executable || file.is_program;
+  downloads_.add(std::move(transfer));
+  return Progress::kPending;
+}
+
+void ProjectFiles::produced(const protocol::FileInfo& measured) {
+  ProjectFile& file = files_.at(measured.name);
+  file.info.size = measured.size;
+  file.info.md5 = measured.md5;
+  file.status = ProjectFile::Status::kPresent;
+  file.since = project_.loop.now();
+  save(file);
+}
+
+ProjectFiles::Progress ProjectFiles::upload(const std::string& name) {
+  const ProjectFile& file = files_.at(name);
+  if (file.status != ProjectFile::Status::kPresent) return Progress::kDone;
+  if (file.error != 0) return Progress::kFailed;
+  if (file.info.gzip_when_done) take_compressed_output(project_.folder(), name);
+  if (file.info.upload_urls.empty()) return Progress::kDone;  // It is meant to stay on this host.
+  uploads_.add({Direction::kUp, project_.folder(), file.info, {}, file.since});
+  return Progress::kPending;
+}
+
+void ProjectFiles::drop_uploaded(const std::string& name) {
+  const ProjectFile* file = find(name);
+  if (file != nullptr && file->status == ProjectFile::Status::kUploaded && !file->info.sticky &&
+      file->holders == 1) {
+    remove_content(name);
+  }
+}
+
+void ProjectFiles::retry(const std::string& name) {
+  (uploads_.contains(name) ? uploads_ : downloads_).retry(name);
+}
+
+void ProjectFiles::retry_all() {
+  downloads_.retry_all();
+  uploads_.retry_all();
+}
+
+bool ProjectFiles::abort_transfer(const std::string& name) {
+  const bool up = uploads_.contains(name);
+  if (!up && !downloads_.contains(name)) return false;
+  (up ? uploads_ : downloads_).cancel(name);
+  attempted({.direction = up ? Direction::kUp : Direction::kDown, .file = {.name = name}},
+            {AttemptEnd::Kind::kFailed, protocol::kTransferAborted, "the user stopped it"}, {});
+  return true;
+}
+
+std::vector<protocol::StickyFile> ProjectFiles::list_sticky() {
+  std::vector<protocol::StickyFile> sticky;
+  for (const auto& [name, file] : files_) {
+    if (file.sticky_until && file.sticky_until < project_.loop.now()) unstick(name);
+    const int status = file.error != 0 ? file.error : (file.status == ProjectFile::Status::kAbsent ? 0 : 1);
+    if (file.info.sticky) sticky.push_back({name, file.info.size, status});
+  }
+  return sticky;
+}
+
+void ProjectFiles::attempted(const Transfer& transfer, const AttemptEnd& verdict, Seconds retry_in) {
+  const std::string& name = transfer.file.name;
+  const bool up = transfer.direction == Direction::kUp;
+  const std::string_view verb = up ? "upload" : "download";
+  ProjectFile& file = files_.at(name);
+  if (verdict.kind == AttemptEnd::Kind::kDone) {
+    project_.log.info("Finished the {} of {}", verb, name);
+    file.status = up ? ProjectFile::Status::kUploaded : ProjectFile::Status::kPresent;
+    if (!up) file.signature_checked = transfer.signed_by.has_value();
+    save(file);
+  } else if (verdict.kind == AttemptEnd::Kind::kFailed) {
+    project_.log.notice("Cannot {} {}: {}", verb, name, verdict.why);
+    file.error = verdict.code;
+    file.why = verdict.why;
+  } else {
+    return project_.log.info("Cannot {} {} now ({}); next try in {}", verb, name, verdict.why,
+                             to_string(retry_in));
+  }
+  settled_(name);
+}
+
+void ProjectFiles::remove_content(const std::string& name) const {
+  // Freeing a large file's blocks is slow, and happens at the last close. So the name goes at once, where
+  // it cannot race with a new download, and the close goes to a worker.
+  auto file = std::make_shared<Result<UniqueFd>>(open_beneath(project_.folder(), name, O_RDONLY));
+  const bool large = size_beneath(project_.folder(), name) > mib(16);
+  remove_beneath(project_.folder(), name);
+  if (!large || !*file) return;
+  project_.loop.in_background(
+      [file] {
+        (*file)->reset();
+        return true;
+      },
+      [](bool) {});
+}
+
+}  // namespace stoker::client::remote

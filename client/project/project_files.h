@@ -1,0 +1,99 @@
+// The files in one project's folder: which are there, which are on their way, and when each may go.
+//
+// A file stays while something holds it or it is sticky. Only files that the server named are ever deleted.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+
+#include "client/project/context.h"
+
+namespace stoker::client::remote {
+
+struct ProjectFile {
+  enum class Status { kAbsent, kPresent, kUploaded };
+
+  protocol::FileInfo info;
+  Status status = Status::kAbsent;
+  bool output = false;
+  bool signature_checked = false;
+  Time since;  ///< When its transfer was first wanted.
+  std::optional<Time> sticky_until;
+
+  // Not stored.
+  int holders = 0;
+  bool users_own = false;  ///< Listed in `app_info.xml`.
+  bool is_program = false;
+  int error = 0;  ///< BOINC's number, once its transfer has failed for good.
+  std::string why;
+
+  static void fields(auto& self, auto&& field) {
+    field("file_info", self.info);
+    field("status", self.status);
+    field("output", self.output);
+    field("signature_checked", self.signature_checked);
+    field("first_request_time", self.since);
+    field("sticky_expire_time", self.sticky_until);
+  }
+};
+
+class ProjectFiles {
+ public:
+  /// `settled` hears of each file whose transfer has ended, well or badly.
+  ProjectFiles(const ProjectContext& project, std::function<void(const std::string&)> settled);
+
+  [[nodiscard]] Result<> load();
+
+  /// Takes what a reply says about a file, and gives one that had failed another chance.
+  void describe(const protocol::FileInfo& info);
+  void add_users_own(const std::string& name);
+  void unstick(const std::string& name);
+  /// Marks a file that a task will write.
+  void expect_output(const std::string& name);
+
+  [[nodiscard]] const ProjectFile* find(const std::string& name) const;
+  void hold(std::span<const protocol::FileRef> refs);
+  void release(std::span<const protocol::FileRef> refs);
+  /// Deletes what nothing holds, and fetches what is sticky. To be called only when the ledger is saved.
+  void sweep();
+  /// Lets the next sweep take sticky files too.
+  void unstick_all();
+
+  enum class Progress { kDone, kPending, kFailed };
+  /// Starts the download if it is needed. A program counts as there only once its signature has been checked.
+  Progress download(const std::string& name, bool is_program);
+  /// Notes the size and MD5 of an output.
+  void produced(const protocol::FileInfo& measured);
+  /// Starts the upload if it is needed. An output that was never produced counts as done.
+  Progress upload(const std::string& name);
+  /// Frees the disk space of an output that the server has.
+  void drop_uploaded(const std::string& name);
+
+  void retry(const std::string& name);
+  void retry_all();
+  /// False if no such transfer is queued.
+  bool abort_transfer(const std::string& name);
+
+  [[nodiscard]] const TransferQueue& downloads() const { return downloads_; }
+  [[nodiscard]] const TransferQueue& uploads() const { return uploads_; }
+  /// Also lets those go whose time is up.
+  [[nodiscard]] std::vector<protocol::StickyFile> list_sticky();
+
+ private:
+  void attempted(const Transfer& transfer, const AttemptEnd& verdict, Seconds retry_in);
+  void remove_content(const std::string& name) const;
+  void save(const ProjectFile& file) const { shelf_.put(file.info.name, file); }
+
+  const ProjectContext& project_;
+  Shelf<ProjectFile> shelf_;
+  std::function<void(const std::string&)> settled_;
+  std::map<std::string, ProjectFile> files_;
+  std::set<std::string> maybe_unheld_;  ///< Spares sweep() a walk over all files.
+  TransferQueue downloads_;
+  TransferQueue uploads_;
+};
+
+}  // namespace stoker::client::remote

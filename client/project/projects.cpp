@@ -1,0 +1,326 @@
+#include "client/project/projects.h"
+
+#include <algorithm>
+
+#include "base/beneath.h"
+#include "base/digest.h"
+#include "client/protocol/url.h"
+#include "config/app_info.h"
+
+namespace stoker::client::remote {
+namespace {
+
+/// Timers stand still while the machine sleeps, and deadlines do not.
+constexpr Seconds kLongestSleep = std::chrono::minutes{10};
+
+/// Marks the folder of a detached project. An escaped URL never holds a `%`.
+constexpr std::string_view kDetachedMark = "%detached";
+
+void remove_in_background(Loop& loop, const Path& folder) {
+  loop.in_background([folder] { return remove_tree(folder); },
+                     [](const Result<>& /*tried again at the next start*/) {});
+}
+
+/// An account's id across projects is that of the oldest one with the same address.
+std::string oldest_cross_project_id(const protocol::Profile& own,
+                                    const std::vector<std::unique_ptr<Project>>& all) {
+  const auto age = [](const protocol::Profile& of) {
+    return of.cpid_time > Time{} ? of.cpid_time : of.user_created;
+  };
+  const protocol::Profile* oldest = &own;
+  for (const auto& project : all) {
+    const protocol::Profile& other = project->context().state.profile;
+    const bool same_user = !own.email_hash.empty() && other.email_hash == own.email_hash;
+    if (same_user && !other.cross_project_id.empty() && age(other) < age(*oldest)) oldest = &other;
+  }
+  return oldest->cross_project_id;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Projects>> Projects::open(Loop& loop, Store& store, Engine& engine,
+                                                 const Path& data_dir, RemoteSettings settings, Log log) {
+  std::unique_ptr<Projects> projects{
+      new Projects{loop, store, engine, data_dir, std::move(settings), std::move(log)}};
+  STOKER_TRY(projects->host_.load());
+  projects->open_accounts();
+  return projects;
+}
+
+Projects::Projects(Loop& loop, Store& store, Engine& engine, const Path& data_dir, RemoteSettings settings,
+                   Log log)
+    : log_(std::move(log)),
+      ledger_(loop, store, log_),
+      http_(loop),
+      transfers_(http_),
+      host_(loop, ledger_, settings_, data_dir),
+      services_{loop,
+                store,
+                engine,
+                ledger_,
+                http_,
+                transfers_,
+                settings_,
+                data_dir,
+                [this] { reconsider(); },
+                [this] { return host_.info(); }},
+      hooks_{std::bind_front(&Projects::fill_request, this),
+             std::bind_front(&Projects::take_preferences, this), [this] { host_.renew_identity(); }},
+      look_timer_(loop, [this] { look(); }) {
+  configure(std::move(settings));
+}
+
+Projects::~Projects() {
+  if (!host_.info().cpid.empty()) host_.update();
+}
+
+void Projects::configure(RemoteSettings settings) {
+  settings_ = std::move(settings);
+  http_.configure(settings_.http);
+  transfers_.set_limits(settings_.max_transfers, settings_.max_transfers_per_project);
+  transfers_.set_paused(!settings_.network_allowed);
+  reconsider();
+}
+
+void Projects::start() {
+  started_ = true;
+  reconsider();
+}
+
+void Projects::stop() { started_ = false; }
+
+void Projects::reconsider() { look_timer_.start(); }
+
+void Projects::open_accounts() {
+  for (const Path& folder : list_folder(services_.data_dir / "projects")) {
+    if (folder.native().ends_with(kDetachedMark)) remove_in_background(services_.loop, folder);
+  }
+  std::vector<Path> files = list_folder(services_.data_dir);
+  std::ranges::sort(files);
+  for (const Path& file : files) {
+    const std::string name = file.filename();
+    if (!name.starts_with("account_") || !name.ends_with(".xml")) continue;
+    const auto added =
+        read_file(file)
+            .and_then(protocol::read_account)
+            .and_then([&](protocol::Account account) -> Result<Project*> {
+              const std::string proper = protocol::account_file_name(account.master_url);
+              if (name != proper)
+                return fail("the file for {} must be called {}; rename it", account.master_url, proper);
+              if (find(account.master_url) != nullptr)
+                return fail("another file attaches the same project; remove one");
+              return add(std::move(account));
+            });
+    if (!added) log_.notice("{} is not used: {}", name, added.error().message);
+  }
+}
+
+Result<Project*> Projects::add(protocol::Account account) {
+  auto project = Project::open(services_, hooks_, std::move(account), log_);
+  STOKER_TRY(project);
+  venues_[(*project)->context().folder_name] = (*project)->context().state.profile.venue;
+  reconsider();
+  return projects_.emplace_back(std::move(*project)).get();
+}
+
+Result<Project*> Projects::attach(std::string_view url, std::string_view key, std::string_view name) {
+  if (settings_.disallow_attach) return fail("<disallow_attach> in cc_config.xml rules out new projects");
+  const auto canonical = protocol::canonical_url(url);
+  STOKER_TRY(canonical);
+  key = trim(key);
+  if (key.empty() || std::ranges::any_of(key, [](unsigned char c) { return c <= ' ' || c > '~'; })) {
+    return fail("that is not an account key; copy it from your account's page on the project's web site");
+  }
+  const Path file = services_.data_dir / protocol::account_file_name(*canonical);
+  const auto same_folder = [&](const auto& other) {
+    return other->context().folder_name == protocol::escaped_url(*canonical);
+  };
+  // A key that the server has never accepted was most likely mistyped.
+  if (Project* held = find(*canonical); held != nullptr && held->context().state.host_id == 0 &&
+                                        held->book().tasks().empty() && held->context().account.key != key) {
+    STOKER_TRY(drop(*held));
+  }
+  // BOINC's tools act on these very words.
+  if (find(*canonical) != nullptr || std::ranges::any_of(projects_, same_folder))
+    return fail("Already attached to project");
+  const protocol::Account account{*canonical, std::string{key}, std::string{name}};
+  STOKER_TRY(replace_file(file, write_account(account), 0600));
+  auto project = add(account);
+  if (project) (*project)->context().log.info("Attached to {}", *canonical);
+  if (!project) (void)remove_tree(file);
+  return project;
+}
+
+Result<> Projects::drop(Project& project) {
+  const ProjectContext& context = project.context();
+  STOKER_TRY(services_.engine.remove_project(context.id));
+  const Path account = services_.data_dir / protocol::account_file_name(context.account.master_url);
+  ledger_.change({context.folder_name});
+  (void)ledger_.flush();  // If that fails, the ledger keeps trying.
+  std::erase_if(projects_, [&](const auto& own) { return own.get() == &project; });
+  reconsider();
+  return remove_tree(account);
+}
+
+Result<> Projects::detach(Project& project) {
+  const Path folder = project.context().folder();
+  const Log log = project.context().log;
+  STOKER_TRY(drop(project));
+  std::vector<std::string> users_own;
+  if (path_exists(folder / "app_info.xml")) {
+    users_own = config::load_app_info(folder / "app_info.xml").files;
+    // If the file cannot be read, there is no telling which programs are the user's.
+    if (users_own.empty()) {
+      log.info("Detached; {} stays, for its app_info.xml", folder.native());
+      return {};
+    }
+    users_own.emplace_back("app_info.xml");
+  }
+  // Out of the way first, since the project may be attached again before a large folder is gone.
+  const Path doomed = folder.parent_path() / (random_hex() + std::string{kDetachedMark});
+  STOKER_TRY(move_path(folder, doomed));
+  if (!users_own.empty()) STOKER_TRY(make_folders(folder));
+  for (const std::string& name : users_own) {
+    if (path_exists(doomed / name)) STOKER_TRY(move_beneath(doomed, name, folder, name));
+  }
+  remove_in_background(services_.loop, doomed);
+  log.info("Detached{}", users_own.empty() ? "" : "; app_info.xml and the files that it lists stay");
+  return {};
+}
+
+Result<> Projects::follow_move(Project& project) {
+  const ProjectContext& context = project.context();
+  protocol::Account account = context.account;
+  ProjectState state = context.state;
+  account.master_url = state.first_url = std::exchange(state.moving_to, "");
+  const std::string folder_name = protocol::escaped_url(account.master_url);
+  if (std::ranges::any_of(projects_,
+                          [&](const auto& other) { return other->context().folder_name == folder_name; })) {
+    return fail("that URL is attached too; detach this one");
+  }
+  // The folder goes along for the user's own files in it. The server's are checked again as they are needed.
+  const Path from = context.folder();
+  const Path to = from.parent_path() / folder_name;
+  state.needs_master_page = true;
+  state.project_files.clear();
+  Shelf<ProjectState>{ledger_, folder_name, "project"}.put("", state);
+  STOKER_TRY(ledger_.flush());
+  STOKER_TRY(replace_file(services_.data_dir / protocol::account_file_name(account.master_url),
+                          write_account(account), 0600));
+  if (!path_exists(to)) STOKER_TRY(move_path(from, to));
+  const Seconds wait = project.wait();
+  STOKER_TRY(drop(project));
+  return add(account).map([&](Project* moved) {
+    moved->rest_for(wait);
+    moved->context().log.notice("Now attached at {}", account.master_url);
+  });
+}
+
+Project* Projects::find(std::string_view url_or_name) const {
+  const auto url = protocol::canonical_url(url_or_name);
+  for (const auto& project : projects_) {
+    if (url && protocol::same_project(*url, project->context().account.master_url)) return project.get();
+  }
+  for (const auto& project : projects_) {
+    if (lower_case(project->context().name()) == lower_case(trim(url_or_name))) return project.get();
+  }
+  return nullptr;
+}
+
+protocol::NetStats Projects::net_stats() const {
+  return {transfers_.speed(Direction::kUp), transfers_.speed(Direction::kDown)};
+}
+
+void Projects::look() {
+  if (!started_) return;
+  leave_finished();
+  if (projects_.empty()) return on_idle();
+  double all_shares = 0;
+  for (const auto& project : projects_) all_shares += project->context().preferences.resource_share;
+  std::vector<sched::Supplier> suppliers;
+  for (const auto& project : projects_) {
+    project->set_share_fraction(all_shares > 0 ? project->context().preferences.resource_share / all_shares
+                                               : 1);
+    suppliers.push_back(project->supplier());
+  }
+  const Time now = services_.loop.now();
+  const sched::FetchPlan plan = services_.engine.scheduler().plan_fetch(suppliers, now);
+  Time next = std::min(now + kLongestSleep, plan.next_look.value_or(Time::max()));
+  for (std::size_t index = 0; index < projects_.size(); ++index) {
+    Project& project = *projects_[index];
+    const Errand errand = project.errand();
+    if (errand != Errand::kNone || plan.requests[index].wants_work()) {
+      project.contact(errand != Errand::kNone ? errand : Errand::kWork, plan.requests[index]);
+    }
+    // A wait that has ended since the supplier was described has not been seen by the plan.
+    const bool freed = suppliers[index].barred_because.empty() != project.supplier().barred_because.empty();
+    next = std::min(next, freed ? now : project.next_look().value_or(next));
+  }
+  if (!look_timer_.pending()) look_timer_.start(std::max(next - now, Seconds{0.001}));
+  const auto idle = [](const auto& project) {
+    // After the delay that follows a good reply, it may yet be asked for more.
+    const bool may_be_asked = project->wait() > Seconds{} && project->trouble().empty();
+    return project->book().tasks().empty() && !project->in_contact() && !may_be_asked;
+  };
+  if (std::ranges::all_of(projects_, idle)) on_idle();
+}
+
+void Projects::leave_finished() {
+  for (std::size_t index = projects_.size(); index-- > 0;) {
+    Project& project = *projects_[index];
+    const ProjectState& state = project.context().state;
+    if (!project.book().tasks().empty() || project.in_contact()) continue;
+    const Log log = project.context().log;
+    Result<> left;
+    if (state.detach_when_done) {
+      left = detach(project);
+    } else if (!state.moving_to.empty()) {
+      left = follow_move(project);
+    }
+    if (!left) log.notice("Cannot leave the project's URL: {}", left.error().message);
+  }
+}
+
+void Projects::fill_request(const ProjectContext& asking, protocol::Request& request) {
+  request.time_stats = host_.update();
+  request.net_stats = net_stats();
+  const DiskUsage disk = host_.disk();
+  request.disk_used = disk.used;
+  request.disk_used_by_project = host_.disk_used_by(asking.folder_name);
+  request.disk_share = {
+      static_cast<std::int64_t>(static_cast<double>(disk.allowed.count) * asking.share_fraction)};
+  host_.measure_disk();
+  request.cross_project_id = oldest_cross_project_id(asking.state.profile, projects_);
+  if (!asking.state.send_full_workload) return;
+  request.workload.emplace();
+  for (const auto& project : projects_) {
+    for (const auto& [name, task] : project->book().tasks()) {
+      if (task.ending || !task.id) continue;
+      const Seconds left = services_.engine.scheduler().time_left(*task.id).value_or(Seconds{});
+      request.workload->push_back({&task.order, left, task.version->info.cpus});
+    }
+  }
+}
+
+void Projects::take_preferences(const ProjectContext& from, const protocol::Reply& reply,
+                                const std::string& scheduler_url) {
+  bool changed =
+      std::exchange(venues_[from.folder_name], from.state.profile.venue) != from.state.profile.venue;
+  const Path file = services_.data_dir / "global_prefs.xml";
+  if (reply.global_preferences) {
+    // A time in the future would shut out every later change.
+    const Time held =
+        std::min(services_.loop.now(), protocol::preferences_time(read_file(file).value_or("")));
+    if (protocol::preferences_time(*reply.global_preferences) > held) {
+      const auto written =
+          replace_file(file, protocol::global_preferences_file(*reply.global_preferences,
+                                                               from.account.master_url, scheduler_url));
+      written ? from.log.info("Took the account's computing preferences")
+              : from.log.notice("{}", written.error().message);
+      changed = changed || written.has_value();
+    }
+  }
+  if (changed) on_preferences();
+}
+
+}  // namespace stoker::client::remote

@@ -1,0 +1,76 @@
+// All the BOINC projects that this host is attached to: one for each `account_*.xml` in the data directory.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "client/project/host_record.h"
+#include "client/project/project.h"
+
+namespace stoker::client::remote {
+
+class Projects {
+ public:
+  /// Gives the engine the projects' tasks. A project that cannot be read is named in the log and left as it
+  /// is.
+  [[nodiscard]] static Result<std::unique_ptr<Projects>> open(Loop& loop, Store& store, Engine& engine,
+                                                              const Path& data_dir, RemoteSettings settings,
+                                                              Log log);
+  /// The engine must have stopped.
+  ~Projects();
+
+  void configure(RemoteSettings settings);
+  /// No server is contacted before this, which is to be called once the engine knows the cards.
+  void start();
+  /// No further request is made.
+  void stop();
+  /// To be called when the cards or the scheduler's rules have changed.
+  void reconsider();
+
+  [[nodiscard]] Result<Project*> attach(std::string_view url, std::string_view key,
+                                        std::string_view name = {});
+  /// Discards its tasks, its account file and its folder, apart from `app_info.xml` and what that lists.
+  [[nodiscard]] Result<> detach(Project& project);
+
+  /// By its URL, however it is spelt, or by its name.
+  [[nodiscard]] Project* find(std::string_view url_or_name) const;
+  [[nodiscard]] const std::vector<std::unique_ptr<Project>>& all() const { return projects_; }
+
+  [[nodiscard]] HostRecord& host() { return host_; }
+  [[nodiscard]] Http& http() { return http_; }
+  [[nodiscard]] const RemoteSettings& settings() const { return settings_; }
+  [[nodiscard]] protocol::NetStats net_stats() const;
+
+  /// `global_prefs.xml` has been replaced, or a project has given this host another venue.
+  std::function<void()> on_preferences = [] {};
+  /// No project has a task here, and none is about to be asked for one.
+  std::function<void()> on_idle = [] {};
+
+ private:
+  Projects(Loop& loop, Store& store, Engine& engine, const Path& data_dir, RemoteSettings settings, Log log);
+  void open_accounts();
+  [[nodiscard]] Result<Project*> add(protocol::Account account);
+  [[nodiscard]] Result<> drop(Project& project);
+  [[nodiscard]] Result<> follow_move(Project& project);
+  void look();
+  void leave_finished();
+  void fill_request(const ProjectContext& asking, protocol::Request& request);
+  void take_preferences(const ProjectContext& from, const protocol::Reply& reply,
+                        const std::string& scheduler_url);
+
+  RemoteSettings settings_;
+  Log log_;
+  Ledger ledger_;
+  Http http_;
+  TransferPool transfers_;
+  HostRecord host_;
+  RemoteServices services_;
+  HostHooks hooks_;
+  Timer look_timer_;
+  bool started_ = false;
+  std::map<std::string, std::string> venues_;  ///< By project folder, as on_preferences last saw them.
+  std::vector<std::unique_ptr<Project>> projects_;
+};
+
+}  // namespace stoker::client::remote

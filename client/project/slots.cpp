@@ -1,0 +1,179 @@
+// The part of TaskBook that deals with a task's slot. The app can write there, so nothing in it is trusted.
+#include <cmath>
+
+#include "base/beneath.h"
+#include "base/digest.h"
+#include "client/project/job.h"
+#include "client/project/task_book.h"
+#include "client/protocol/app_text.h"
+
+namespace stoker::client::remote {
+namespace {
+
+constexpr Bytes kLargestTrickle = mib(0.25);  // A server keeps no more.
+constexpr std::size_t kMostTrickles = 1000;
+
+protocol::Ending ending_of(const Outcome& outcome, const Harvest& harvest, std::string_view app_stderr,
+                           bool stderr_head) {
+  protocol::Ending ending{.exit_status = outcome.exit_status,
+                          .cpu_time = outcome.cpu_time,
+                          .run_time = outcome.run_time,
+                          .peak_memory = outcome.peak_memory};
+  std::string reason = outcome.message;
+  if (outcome.kind == Outcome::Kind::kSucceeded) reason = harvest.problems;
+  if (outcome.kind == Outcome::Kind::kFailed || !reason.empty())
+    ending.state = protocol::TaskState::kComputeError;
+  if (outcome.kind == Outcome::Kind::kAborted) ending.state = protocol::TaskState::kAborted;
+  for (const protocol::FileInfo& file : harvest.files) ending.peak_disk += file.size;
+  ending.stderr_out = protocol::format_stderr(reason, app_stderr, stderr_head);
+  return ending;
+}
+
+}  // namespace
+
+Task* TaskBook::find(TaskId id) {
+  const auto task = by_id_.find(id);
+  return task == by_id_.end() ? nullptr : task->second;
+}
+
+Result<Job> TaskBook::describe(const Assignment& assignment) {
+  const Task* task = find(assignment.task);
+  if (task == nullptr) return fail("the project no longer has this task");
+  return make_job(project_, *task, assignment);
+}
+
+void TaskBook::collect(TaskId id, const Outcome& outcome, const Path& slot) {
+  Task* task = find(id);
+  if (task == nullptr || task->ending || task->collecting) return;
+  if (!slot.empty()) take_trickle(*task, slot);
+  gather(*task, outcome, slot);
+}
+
+std::vector<ExpectedOutput> TaskBook::outputs_to_gather(const Task& task) const {
+  std::vector<ExpectedOutput> outputs;
+  for (const protocol::FileRef& ref : task.order.outputs) {
+    const ProjectFile& file = *files_.find(ref.file);
+    if (file.status != ProjectFile::Status::kAbsent) continue;  // The app had it uploaded early.
+    const SlotFile entry = slot_entry(project_, task.version->info, ref, FileRole::kOutput);
+    outputs.push_back({file.info, entry.kind == SlotFile::Kind::kNothing ? entry.name : "", ref.optional});
+  }
+  return outputs;
+}
+
+void TaskBook::gather(Task& task, const Outcome& outcome, const Path& slot) {
+  task.collecting = true;
+  const auto outputs =
+      outcome.kind == Outcome::Kind::kAborted ? std::vector<ExpectedOutput>{} : outputs_to_gather(task);
+  const auto work = [outputs, outcome, slot, folder = project_.folder(),
+                     head = project_.settings.stderr_head] {
+    return gather_outputs(slot, folder, outputs).map([&](Harvest harvest) {
+      auto ending = ending_of(outcome, harvest, slot.empty() ? "" : read_stderr(slot, head), head);
+      return std::pair{std::move(harvest), std::move(ending)};
+    });
+  };
+  const auto then = [this, name = task.order.name, outcome, slot](const auto& gathered) {
+    const auto entry = tasks_.find(name);
+    if (entry == tasks_.end() || !entry->second.collecting) return;
+    if (!gathered) {
+      return retry_later([this, name, outcome, slot] {
+        if (tasks_.contains(name) && tasks_.at(name).collecting) gather(tasks_.at(name), outcome, slot);
+      });
+    }
+    const auto& [harvest, ending] = *gathered;
+    entry->second.collecting = false;
+    if (entry->second.ending) return advance(name);
+    if (outcome.kind == Outcome::Kind::kSucceeded && harvest.error != 0) {
+      project_.log.notice(
+          "Task {} has failed: an output is {}", name,
+          harvest.error == protocol::kFileTooBig ? "larger than the project allows" : "missing");
+    }
+    for (const protocol::FileInfo& file : harvest.files) files_.produced(file);
+    end(entry->second, ending);
+  };
+  project_.loop.in_background(work, lifeline_.guard(then));
+}
+
+void TaskBook::app_posted(TaskId id, const Path& slot) {
+  const Task* task = find(id);
+  if (task == nullptr || task->ending) return;
+  take_trickle(*task, slot);
+  for (const protocol::FileRef& output : task->order.outputs) {
+    if (size_beneath(slot, "boinc_ufr_" + output.name_in_slot())) upload_early(*task, output, slot);
+  }
+}
+
+void TaskBook::take_trickle(const Task& task, const Path& slot) {
+  const Path file = "trickle_up.xml";
+  const auto size = size_beneath(slot, file);
+  if (!size) return;
+  if (size > kLargestTrickle || trickles_.size() >= kMostTrickles) {
+    project_.log.notice("A trickle of task {} is dropped: at most {} of {} each can wait", task.order.name,
+                        kMostTrickles, to_string(kLargestTrickle));
+  } else if (const auto text = read_beneath(slot, file, static_cast<std::size_t>(size->count))) {
+    const std::int64_t time = std::llround(to_unix(project_.loop.now()));
+    const std::string name = fmt::format("{} {} {}", time, random_hex(), task.order.name);
+    trickles_[name] = {task.order.name, time, *text};
+    project_.ledger.change({project_.folder_name, "trickle", name, *text});
+    on_trickle();
+    (void)project_.ledger.flush();  // If that fails, the ledger keeps trying.
+  }
+  remove_beneath(slot, file);
+}
+
+void TaskBook::give_trickle(const protocol::Trickle& trickle) {
+  if (const Task* task = find(trickle.task)) {
+    tell_app(*task, fmt::format("trickle_down_{}", trickle.time), trickle.text, "<have_trickle_down/>\n");
+  }
+}
+
+void TaskBook::upload_early(const Task& task, const protocol::FileRef& output, const Path& slot) {
+  // A second request for the same output needs no second upload.
+  const bool measured = files_.find(output.file)->status != ProjectFile::Status::kAbsent;
+  std::vector<ExpectedOutput> outputs = outputs_to_gather(task);
+  std::erase_if(outputs, [&](const ExpectedOutput& other) { return other.info.name != output.file; });
+  const auto then = [this, id = *task.id, output, slot, measured](const Result<Harvest>& harvest) {
+    const Task* own = find(id);
+    if (own == nullptr || own->ending || own->collecting) return;
+    if (!harvest) return retry_later([this, id, slot] { app_posted(id, slot); });
+    remove_beneath(slot, "boinc_ufr_" + output.name_in_slot());
+    if (harvest->files.empty() && !measured) {
+      const int error = harvest->error != 0 ? harvest->error : protocol::kFileMissing;
+      return tell_app(*own, "boinc_ufs_" + output.name_in_slot(), fmt::format("<status>{}</status>\n", error),
+                      "<upload_file_status/>\n");
+    }
+    if (files_.find(output.file)->status == ProjectFile::Status::kAbsent)
+      files_.produced(harvest->files.front());
+    project_.ledger.when_saved(lifeline_.guard([this, id] {
+      if (const Task* still = find(id); still != nullptr && !still->ending) follow_early_uploads(*still);
+    }));
+  };
+  project_.loop.in_background(
+      [outputs, slot, folder = project_.folder()] { return gather_outputs(slot, folder, outputs); },
+      lifeline_.guard(then));
+}
+
+void TaskBook::follow_early_uploads(const Task& task) {
+  for (const protocol::FileRef& output : task.order.outputs) {
+    const ProjectFile& file = *files_.find(output.file);
+    if (file.status == ProjectFile::Status::kAbsent) continue;
+    if (files_.upload(output.file) == ProjectFiles::Progress::kPending) {
+      awaiting_[output.file].push_back(task.order.name);
+    } else {
+      tell_app(task, "boinc_ufs_" + output.name_in_slot(), fmt::format("<status>{}</status>\n", file.error),
+               "<upload_file_status/>\n");
+    }
+  }
+}
+
+void TaskBook::tell_app(const Task& task, const std::string& file, std::string_view content,
+                        std::string message) {
+  const auto status = task.id ? project_.engine.status(*task.id) : std::nullopt;
+  const auto written = status && status->slot
+                           ? write_beneath(project_.engine.slot_path(*status->slot), file, content)
+                           : fail("it has not started, or has ended");
+  if (!written)
+    return project_.log.info("Task {} misses a message: {}", task.order.name, written.error().message);
+  project_.engine.notify_app(*task.id, std::move(message));
+}
+
+}  // namespace stoker::client::remote
