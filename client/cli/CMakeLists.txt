@@ -9,6 +9,7 @@ target_link_libraries(
           stoker_settings
           stoker_host
           stoker_local
+          stoker_protocol
           stoker_coproc
           stoker_survey
 )

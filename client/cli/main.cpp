@@ -1,4 +1,5 @@
 // `stoker`. Each command has a file of its own, whose header makes its Command.
+#include "client/cli/attach.h"
 #include "client/cli/devices.h"
 #include "client/cli/doctor.h"
 #include "client/cli/new.h"
@@ -15,6 +16,9 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(submit_command());
   program.subcommands.push_back(why_command());
   program.subcommands.push_back(simulate_command());
+  program.subcommands.push_back(attach_command());
+  program.subcommands.push_back(update_command());
+  program.subcommands.push_back(detach_command());
   program.subcommands.push_back(devices_command());
   program.subcommands.push_back(doctor_command());
   program.subcommands.push_back(new_command());

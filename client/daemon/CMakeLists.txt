@@ -3,6 +3,7 @@ stoker_sources(stokerd .)
 target_link_libraries(
   stokerd
   PRIVATE stoker_options
+          stoker_gui
           stoker_host
           stoker_settings
           stoker_why

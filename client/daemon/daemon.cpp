@@ -2,6 +2,9 @@
 
 #include <csignal>
 
+#include "client/daemon/remote_settings.h"
+#include "client/daemon/status_rpc.h"
+#include "client/gui/operations.h"
 #include "client/local/submit_rpc.h"
 #include "client/why/why_rpc.h"
 
@@ -29,9 +32,56 @@ Result<> Daemon::start() {
     signals_.push_back(watch_signal(loop_, signal, [this] { quit(); }));
   }
   log_.info("Stoker " STOKER_VERSION " is working in {}", data_dir_.native());
-  read_settings();
+  for (const std::string& flag : flags_.ignored) log_.info("{} has no effect in Stoker", flag);
+  STOKER_TRY(open_projects());
   STOKER_TRY(open_rpc());
   STOKER_TRY(local_.resume());
+  return obey_project_flags();
+}
+
+Result<> Daemon::open_projects() {
+  const bool skip = flags_.skip_cpu_benchmarks || load_settings(data_dir_).options.skip_cpu_benchmarks;
+  const Measure when =
+      flags_.run_cpu_benchmarks ? Measure::kAgain : (skip ? Measure::kNever : Measure::kIfUnknown);
+  const Benchmark benchmark = cpu_benchmark(store_, host_.cpu_model, when, loop_.now());
+  host_.speed = benchmark.speed;
+  cpu_measured_ = benchmark.measured;
+  read_settings();
+
+  auto projects = remote::Projects::open(loop_, store_, engine_, data_dir_,
+                                         remote_settings(settings_, host_, cpu_measured_, data_dir_), log_);
+  STOKER_TRY(projects);
+  projects_ = std::move(*projects);
+  projects_->on_preferences = [this] { read_settings(); };
+  projects_->on_idle = [this] {
+    if (flags_.exit_when_idle && !quitting_ && engine_.active_tasks().empty()) quit();
+  };
+  // Only now is the host's venue known, which chooses among the account's preferences.
+  const remote::Project* source = projects_->find(settings_.preferences.source_project);
+  if (source != nullptr && !source->context().state.profile.venue.empty()) read_settings();
+  engine_.when_devices_known([this] {
+    if (!quitting_) projects_->start();
+  });
+  return {};
+}
+
+Result<> Daemon::obey_project_flags() {
+  for (std::size_t at = 0; at + 1 < flags_.attach_project.size(); at += 2) {
+    // A service that always passes this flag must start the second time too.
+    if (projects_->find(flags_.attach_project[at]) != nullptr) continue;
+    STOKER_TRY(projects_->attach(flags_.attach_project[at], flags_.attach_project[at + 1]));
+  }
+  for (const std::string& url : {flags_.update_prefs, flags_.reset_project, flags_.detach_project}) {
+    if (!url.empty() && projects_->find(url) == nullptr) return fail("{} is not attached", url);
+  }
+  if (!flags_.update_prefs.empty()) projects_->find(flags_.update_prefs)->update();
+  if (!flags_.reset_project.empty()) STOKER_TRY(projects_->find(flags_.reset_project)->reset());
+  if (!flags_.detach_project.empty()) STOKER_TRY(projects_->detach(*projects_->find(flags_.detach_project)));
+  for (const auto& project : projects_->all()) {
+    project->context().log.info("Attached at {}, with {}", project->context().account.master_url,
+                                count_of(project->book().tasks().size(), "task"));
+  }
+  if (flags_.show_projects || !flags_.reset_project.empty() || !flags_.detach_project.empty()) quit();
   return {};
 }
 
@@ -39,6 +89,10 @@ Result<> Daemon::open_rpc() {
   STOKER_TRY(rpc_.open(data_dir_));
   add_submit_operation(rpc_, loop_, store_, engine_, local_);
   add_why_operation(rpc_, loop_, engine_.scheduler());
+  add_status_operations(rpc_, journal_);
+  gui::add_report_operations(rpc_, *projects_, engine_);
+  gui::add_control_operations(rpc_, *projects_);
+  gui::add_attach_operations(rpc_, *projects_);
   for (const char* name : {"read_cc_config", "read_global_prefs_override"}) {
     rpc_.add(name, rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
       read_settings();
@@ -58,12 +112,18 @@ Result<> Daemon::open_rpc() {
 }
 
 void Daemon::read_settings() {
-  settings_ = load_settings(data_dir_, settings_);
+  settings_ = load_settings(data_dir_, settings_, [this](const std::string& url) {
+    const remote::Project* project = projects_ ? projects_->find(url) : nullptr;
+    return project != nullptr ? project->context().state.profile.venue : "";
+  });
+  flags_.apply(settings_.options);
+  if (flags_.no_gpus) settings_.rules.exclusions.push_back({.where = {"--no_gpus"}});
   for (const Diagnostic& mistake : settings_.mistakes) log_.notice("{}", to_string(mistake));
   local_.checkpoint_period = Seconds{settings_.preferences.disk_interval};
   engine_.scheduler().set_rules(settings_.rules);
   engine_.set_host(settings_.usable_part(to_sched_host(host_)));
   engine_.reconsider();
+  if (projects_) projects_->configure(remote_settings(settings_, host_, cpu_measured_, data_dir_));
 }
 
 void Daemon::take_inventory(const coproc::Inventory& inventory) {
@@ -74,11 +134,13 @@ void Daemon::take_inventory(const coproc::Inventory& inventory) {
   }
   readings_.set_devices(inventory.devices);
   engine_.set_devices(inventory.devices);
+  if (projects_) projects_->reconsider();
 }
 
 void Daemon::quit() {
   if (std::exchange(quitting_, true)) return engine_.kill_apps();
   log_.info("Stopping");
+  projects_->stop();
   engine_.stop([this] { loop_.stop(); });
 }
 

@@ -7,6 +7,7 @@
 #include "client/devices/watcher.h"
 #include "client/host/host.h"
 #include "client/local/project.h"
+#include "client/project/projects.h"
 #include "client/rpc/server.h"
 #include "client/settings/settings.h"
 
@@ -21,6 +22,8 @@ class Daemon {
 
  private:
   [[nodiscard]] Result<> open_rpc();
+  [[nodiscard]] Result<> open_projects();
+  [[nodiscard]] Result<> obey_project_flags();
   void read_settings();
   void take_inventory(const coproc::Inventory& inventory);
   void quit();
@@ -32,11 +35,13 @@ class Daemon {
   Journal journal_;
   Log log_;
   HostFacts host_;
+  Time cpu_measured_;
   Settings settings_;
   Engine engine_;
   LiveReadings readings_;
   DeviceWatcher watcher_;
   LocalProject local_;
+  std::unique_ptr<remote::Projects> projects_;
   rpc::Server rpc_;
   std::vector<Watch> signals_;
   bool quitting_ = false;

@@ -1,4 +1,6 @@
 // `stokerd`
+#include <fcntl.h>
+
 #include <csignal>
 
 #include "client/daemon/daemon.h"
@@ -7,12 +9,38 @@
 namespace stoker::client {
 namespace {
 
+/// A log that has passed this size by the next start is set aside, in place of the one set aside before.
+constexpr std::uintmax_t kLargestLogFile = 2 << 20;
+
+Result<> redirect(int fd, const Path& file) {
+  std::error_code error;
+  if (const auto size = std::filesystem::file_size(file, error); !error && size > kLargestLogFile) {
+    STOKER_TRY(move_path(file, Path{file}.replace_extension("old")));
+  }
+  return open_file(file, O_WRONLY | O_CREAT | O_APPEND).map([&](const UniqueFd& log) {
+    ::dup2(log.get(), fd);
+  });
+}
+
+/// Takes the data directory, and leaves the terminal if the flags say so.
+Result<UniqueFd> settle_in(const DaemonFlags& flags) {
+  auto lock = lock_data_dir(flags.dir);
+  if (!lock || !(flags.daemon || flags.redirectio)) return lock;
+  STOKER_TRY(redirect(STDOUT_FILENO, Path{flags.dir} / "stdoutdae.txt"));
+  STOKER_TRY(redirect(STDERR_FILENO, Path{flags.dir} / "stderrdae.txt"));
+  if (!flags.daemon) return lock;
+  lock->reset();  // The child does not inherit it, and must not find the parent holding it.
+  if (std::freopen("/dev/null", "r", stdin) == nullptr || ::daemon(1, 1) != 0)
+    return fail_errno("leave", "the terminal");
+  return lock_data_dir(flags.dir);
+}
+
 Result<int> serve(const DaemonFlags& flags) {
   std::signal(SIGPIPE, SIG_IGN);
   if (flags.gui_rpc_port && (*flags.gui_rpc_port < 1 || *flags.gui_rpc_port > 65535)) {
     return fail("--gui_rpc_port cannot be {}; ports go from 1 to 65535", *flags.gui_rpc_port);
   }
-  const auto lock = lock_data_dir(flags.dir);
+  const auto lock = settle_in(flags);
   STOKER_TRY(lock);
   const Path data_dir = std::filesystem::canonical(flags.dir);
   Loop loop;
@@ -30,9 +58,14 @@ Result<int> serve(const DaemonFlags& flags) {
 int main(int argc, char** argv) {
   using namespace stoker::client;
   DaemonFlags flags;
-  return run_command_line({.name = "stokerd",
-                           .help = "Runs BOINC projects' work and submitted batches on this host.",
-                           .options = flags.options(),
-                           .run = [&] { return serve(flags); }},
-                          argc, argv);
+  const std::vector<std::string> words = flags.sift({argv, argv + argc});
+  std::vector<const char*> arguments;
+  for (const std::string& word : words) arguments.push_back(word.c_str());
+  return run_command_line(
+      {.name = "stokerd",
+       .help = "Runs BOINC projects' work and submitted batches on this host.",
+       .options = flags.options(),
+       .run = [&] { return serve(flags); },
+       .footer = "BOINC's other flags are accepted, and the log says that they have no effect."},
+      static_cast<int>(arguments.size()), arguments.data());
 }

@@ -1,0 +1,246 @@
+#include "client/cli/attach.h"
+
+#include <termios.h>
+
+#include <algorithm>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "base/text.h"
+#include "base/xml/writer.h"
+#include "client/protocol/url.h"
+#include "client/protocol/web.h"
+#include "client/rpc/caller.h"
+
+namespace stoker::client {
+namespace {
+
+constexpr std::chrono::milliseconds kBetweenPolls{100};
+constexpr int kPollsForContact = 600;
+
+struct ProjectArguments {
+  std::string project;
+  std::string dir;
+  std::string key;
+  std::string address;
+  bool when_done = false;
+  bool discard = false;
+  bool json = false;
+};
+
+/// A server's words must not steer the terminal.
+std::string without_controls(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' '; }, ' ');
+  return text;
+}
+
+/// One line from the user, or from a pipe.
+std::string ask_user(std::string_view question, bool secret) {
+  termios usual{};
+  const bool terminal = ::tcgetattr(STDIN_FILENO, &usual) == 0;
+  termios quiet = usual;
+  quiet.c_lflag = (quiet.c_lflag & ~static_cast<tcflag_t>(ECHO)) | ECHONL;
+  if (terminal && secret) ::tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
+  if (terminal) fmt::print(stderr, "{}: ", question);
+  std::string line;
+  std::getline(std::cin, line);
+  if (terminal && secret) ::tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+  if (line.ends_with('\r')) line.pop_back();
+  return line;
+}
+
+/// Has the daemon call a project's web site, and waits for the answer.
+Result<xml::Element> call_web_site(rpc::Caller& daemon, std::string_view name, const std::string& operation) {
+  constexpr int kInProgress = -204;
+  STOKER_TRY(daemon.call(operation));
+  for (;; std::this_thread::sleep_for(kBetweenPolls)) {
+    const auto reply = daemon.call(fmt::format("<{}_poll/>", name));
+    STOKER_TRY(reply);
+    const xml::Element& answer = reply->children.at(0);
+    const auto error = answer.integer_of("error_num").value_or(0);
+    if (error == 0) return answer;
+    if (error == kInProgress) continue;
+    const std::string message = without_controls(answer.text_of("error_msg"));
+    return message.empty() ? fail("error {}", error) : fail("{}", message);
+  }
+}
+
+Result<std::string> find_account_key(rpc::Caller& daemon, const ProjectArguments& given,
+                                     const std::string& base_url) {
+  if (!given.key.empty()) return given.key == "-" ? ask_user("Account key", true) : given.key;
+  const std::string address{trim(given.address.empty() ? ask_user("E-mail address", false) : given.address)};
+  if (address.empty()) return fail("name the account with --email ADDRESS or --key KEY");
+  const std::string password = ask_user(fmt::format("Password of {}", address), true);
+  if (password.empty()) return fail("no password was given; type it when asked, or pipe it in");
+  xml::Writer lookup{"lookup_account"};
+  lookup.add("url", base_url)
+      .add("email_addr", address)
+      .add("passwd_hash", protocol::password_hash(address, password));
+  const auto account = call_web_site(daemon, "lookup_account", lookup.finish());
+  if (!account) return fail("cannot log in as {}: {}", address, account.error().message);
+  return account->text_of("authenticator");
+}
+
+/// The daemon's record of the project with this URL or name.
+Result<xml::Element> find_project_record(rpc::Caller& daemon, const std::string& typed) {
+  const auto reply = daemon.call("<get_project_status/>");
+  STOKER_TRY(reply);
+  const auto url = protocol::canonical_url(typed);
+  std::vector<std::string> known;
+  for (const xml::Element& project : reply->children.at(0).children) {
+    const std::string own = project.text_of("master_url");
+    const bool named = lower_case(project.text_of("project_name")) == lower_case(trim(typed));
+    if (named || (url && protocol::same_project(*url, own))) return project;
+    known.push_back(fmt::format("{} ({})", project.text_of("project_name"), own));
+  }
+  return fail("\"{}\" is not attached; {}", typed,
+              known.empty() ? "no project is" : "choose from " + join(known, ", "));
+}
+
+Result<xml::Element> call_on_project(rpc::Caller& daemon, std::string_view operation,
+                                     const xml::Element& project) {
+  return daemon.call(xml::Writer{operation}.add("project_url", project.text_of("master_url")).finish());
+}
+
+/// Waits for the contact that has been asked for, and says how it went.
+Result<int> report_contact(rpc::Caller& daemon, const std::string& url, const ProjectArguments& given,
+                           std::string_view done) {
+  const auto over = [](const xml::Element& project) {
+    const bool tried = project.real_of("last_rpc_time") > 0 || project.integer_of("nrpc_failures") > 0;
+    return tried && project.integer_of("sched_rpc_pending") != 1 &&
+           !project.flag_of("scheduler_rpc_in_progress");
+  };
+  auto project = find_project_record(daemon, url);
+  for (int poll = 0; project && !over(*project) && poll < kPollsForContact; ++poll) {
+    std::this_thread::sleep_for(kBetweenPolls);
+    project = find_project_record(daemon, url);
+  }
+  STOKER_TRY(project);
+  const std::string trouble =
+      over(*project) ? without_controls(project->text_of("stoker_trouble")) : "no answer yet";
+  const std::string name = without_controls(project->text_of("project_name"));
+  const std::string user = without_controls(project->text_of("user_name"));
+  const auto tasks = static_cast<std::size_t>(project->integer_of("stoker_tasks").value_or(0));
+  const bool failed = !over(*project) || project->integer_of("nrpc_failures") > 0;
+  const bool known = project->integer_of("hostid") > 0;
+  if (given.json) {
+    const nlohmann::ordered_json report{
+        {"url", project->text_of("master_url")}, {"name", name},   {"user", user},
+        {"contacted", known && !failed},         {"tasks", tasks}, {"message", trouble}};
+    fmt::print("{}\n", report.dump());
+  } else if (failed) {
+    fmt::print("Cannot reach {}: {}. The daemon keeps trying.\n", name, trouble);
+  } else if (!known) {
+    fmt::print("{} has not accepted this host: {}\nIf the key is wrong, attach again with the right one.\n",
+               name, trouble);
+  } else {
+    fmt::print("{} {} as {}; {} here.\n", done, name, user, count_of(tasks, "task"));
+    if (!trouble.empty()) fmt::print("The project says: {}\n", trouble);
+  }
+  return known && !failed ? 0 : 1;
+}
+
+Result<int> attach_project(rpc::Caller& daemon, const ProjectArguments& given) {
+  const auto typed = protocol::canonical_url(given.project);
+  STOKER_TRY(typed);
+  if (!given.key.empty() && !given.address.empty()) return fail("give --key or --email, not both");
+  const auto config = call_web_site(daemon, "get_project_config",
+                                    xml::Writer{"get_project_config"}.add("url", *typed).finish());
+  if (!config) return fail("no BOINC project answers at {}: {}", *typed, config.error().message);
+  if (config->flag_of("account_manager"))
+    return fail("{} is an account manager; Stoker attaches to projects only", *typed);
+  const std::string url = protocol::url_after_reply(*typed, config->text_of("master_url"));
+  const std::string web_url = config->text_of("web_rpc_url_base");
+  // A password's hash is as good as the password, so it never goes from https down to http.
+  const bool use_web_url = web_url.starts_with("https:") || (!web_url.empty() && !url.starts_with("https:"));
+  const auto key = find_account_key(daemon, given, use_web_url ? web_url : url);
+  STOKER_TRY(key);
+  xml::Writer attach{"project_attach"};
+  attach.add("project_url", url).add("authenticator", *key).add("project_name", config->text_of("name"));
+  STOKER_TRY(daemon.call(attach.finish()));
+  return report_contact(daemon, url, given, "Attached to");
+}
+
+Result<int> update_project(rpc::Caller& daemon, const ProjectArguments& given) {
+  const auto project = find_project_record(daemon, given.project);
+  STOKER_TRY(project);
+  STOKER_TRY(call_on_project(daemon, "project_update", *project));
+  return report_contact(daemon, project->text_of("master_url"), given, "Contacted");
+}
+
+Result<int> detach_project(rpc::Caller& daemon, const ProjectArguments& given) {
+  if (given.when_done && given.discard) return fail("give --when-done or --discard, not both");
+  const auto project = find_project_record(daemon, given.project);
+  STOKER_TRY(project);
+  const std::string name = without_controls(project->text_of("project_name"));
+  const auto tasks = static_cast<std::size_t>(project->integer_of("stoker_tasks").value_or(0));
+  if (tasks > 0 && !given.when_done && !given.discard) {
+    return fail("{} still has {} here; add --when-done to finish and report first, or --discard", name,
+                count_of(tasks, "task"));
+  }
+  const bool later = given.when_done && tasks > 0;
+  STOKER_TRY(call_on_project(daemon, later ? "project_detach_when_done" : "project_detach", *project));
+  if (given.json) {
+    const nlohmann::ordered_json report{
+        {"url", project->text_of("master_url")}, {"name", name}, {"detached", !later}, {"tasks", tasks}};
+    fmt::print("{}\n", report.dump());
+  } else if (later) {
+    fmt::print("{} gets no new tasks, and is detached after the {} here.\n", name, count_of(tasks, "task"));
+  } else {
+    fmt::print("Detached from {}{}.\n", name, tasks > 0 ? ", discarding " + count_of(tasks, "task") : "");
+  }
+  return 0;
+}
+
+Command project_command(Command command, const std::shared_ptr<ProjectArguments>& given,
+                        Result<int> (*run)(rpc::Caller&, const ProjectArguments&)) {
+  command.options.push_back({"--dir", &given->dir, rpc::kDirHelp, "PATH"});
+  command.options.push_back({"--json", &given->json, "Print the outcome as JSON"});
+  command.run = [given, run] {
+    return rpc::Caller::connect(rpc::find_data_dir(given->dir)).and_then([&](rpc::Caller daemon) {
+      return run(daemon, *given);
+    });
+  };
+  return command;
+}
+
+Option which_project(ProjectArguments& given) {
+  return {.name = "PROJECT", .target = &given.project, .help = "Its URL or its name", .required = true};
+}
+
+}  // namespace
+
+Command attach_command() {
+  const auto given = std::make_shared<ProjectArguments>();
+  return project_command(
+      {.name = "attach",
+       .help = "Have the daemon work for a BOINC project",
+       .options =
+           {{.name = "URL", .target = &given->project, .help = "The project's address", .required = true},
+            {"--email", &given->address, "Your account's address; the password is then asked for", "ADDRESS"},
+            {"--key", &given->key, "Your account key, or - to be asked for it", "KEY"}},
+       .footer = "Make the account on the project's web site first."},
+      given, attach_project);
+}
+
+Command detach_command() {
+  const auto given = std::make_shared<ProjectArguments>();
+  return project_command({.name = "detach",
+                          .help = "Stop working for a project, and remove its files",
+                          .options = {which_project(*given),
+                                      {"--when-done", &given->when_done, "Finish and report its tasks first"},
+                                      {"--discard", &given->discard, "Throw its tasks away"}}},
+                         given, detach_project);
+}
+
+Command update_command() {
+  const auto given = std::make_shared<ProjectArguments>();
+  return project_command({.name = "update",
+                          .help = "Contact a project now: report, fetch work and retry transfers",
+                          .options = {which_project(*given)}},
+                         given, update_project);
+}
+
+}  // namespace stoker::client

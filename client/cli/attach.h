@@ -1,0 +1,12 @@
+// `stoker attach`, `stoker detach` and `stoker update`.
+#pragma once
+
+#include "client/options/command.h"
+
+namespace stoker::client {
+
+[[nodiscard]] Command attach_command();
+[[nodiscard]] Command detach_command();
+[[nodiscard]] Command update_command();
+
+}  // namespace stoker::client
