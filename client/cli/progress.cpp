@@ -28,17 +28,18 @@ ProgressDisplay::ProgressDisplay(Loop& loop, const Engine& engine, const RunTall
   if (terminal_) timer_.start(kRedraw);
 }
 
-void ProgressDisplay::say(std::string_view line) {
+void ProgressDisplay::say(std::FILE* stream, std::string_view line) {
   // Not fmt::print, which throws when a reader such as `head` has gone.
-  std::fputs(fmt::format("{}{}\n", terminal_ ? kClearLine : "", line).c_str(), stream_);
-  std::fflush(stream_);
+  std::fputs(fmt::format("{}{}\n", ::isatty(::fileno(stream)) != 0 ? kClearLine : "", line).c_str(), stream);
+  std::fflush(stream);
 }
 
 void ProgressDisplay::task_ended(const LocalResult& result) {
   const Outcome& outcome = result.outcome;
   const bool failed = outcome.kind != Outcome::Kind::kSucceeded;
   if (terminal_ && !failed) return;
-  say(fmt::format("[{}/{}] {}: {}", tally_.ended(), tally_.admitted.queued, result.name,
+  say(stream_,
+      fmt::format("[{}/{}] {}: {}", tally_.ended(), tally_.admitted.queued, result.name,
                   failed ? "failed, " + outcome.message
                          : fmt::format("done in {} on {}", to_string(outcome.run_time), outcome.ran_on)));
 }

@@ -12,7 +12,7 @@ class ProgressDisplay {
   ProgressDisplay(Loop& loop, const Engine& engine, const RunTally& tally, std::FILE* stream);
 
   /// A line that stays, above the bar.
-  void say(std::string_view line);
+  static void say(std::FILE* stream, std::string_view line);
   void task_ended(const LocalResult& result);
   /// Removes the bar.
   void close();

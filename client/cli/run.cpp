@@ -47,13 +47,14 @@ class BatchRun {
            const BatchOptions& options)
       : loop_(loop),
         options_(options),
+        stream_(options.json ? stderr : stdout),
         log_([this](const LogEntry& entry) {
-          if (entry.severity == Severity::kNotice) display_.say(entry.text);
+          if (entry.severity == Severity::kNotice) ProgressDisplay::say(stream_, entry.text);
         }),
         engine_(loop, store, data_dir, host, log_),
         readings_(loop, [this](const auto& readings) { engine_.set_readings(readings); }),
         project_(loop, store, engine_, data_dir, log_),
-        display_(loop, engine_, tally_, options.json ? stderr : stdout) {
+        display_(loop, engine_, tally_, stream_) {
     // Nobody may ever run the command again, so apps do not wait to be adopted.
     engine_.set_patience({});
     engine_.on_spell = [this](const Spell& spell) { tally_.spells.push_back(spell); };
@@ -75,7 +76,7 @@ class BatchRun {
     readings_.set_devices(devices);
     engine_.set_devices(std::move(devices));
     if (admitted->queued > 0) {
-      display_.say(opening_line(batch, *admitted));
+      ProgressDisplay::say(stream_, opening_line(batch, *admitted));
       loop_.run();
       while (loop_.working()) loop_.wait();  // Results may still be on their way to their folders.
     }
@@ -99,12 +100,13 @@ class BatchRun {
 
   void interrupt(int signal) {
     if (std::exchange(signal_, signal) != 0) return engine_.kill_apps();
-    display_.say("Stopping: the tasks are asked to checkpoint. Ctrl-C again kills them.");
+    ProgressDisplay::say(stream_, "Stopping: the tasks are asked to checkpoint. Ctrl-C again kills them.");
     engine_.stop([this] { loop_.stop(); });
   }
 
   Loop& loop_;
   const BatchOptions& options_;
+  std::FILE* stream_;
   Log log_;
   Engine engine_;
   LiveReadings readings_;

@@ -33,6 +33,7 @@ EngineState::EngineState(Engine& owner, Loop& event_loop, Store& own_store, Path
       next_look_timer(loop, [this] { decide(); }),
       tick_timer(loop, [this] { supervise(); }),
       experience_timer(loop, [this] { save_experience(); }) {
+  if (!store.damage_notice().empty()) log.notice("{}", store.damage_notice());
   if (const auto text = store.value(kExperienceName); text && !text->empty())
     scheduler.load_experience(*text);
 }

@@ -86,6 +86,7 @@ class Database {
   /// Of the last INSERT.
   [[nodiscard]] std::int64_t last_row_id() const;
 
+  [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] sqlite3* native() const { return connection_.get(); }
 
  private:

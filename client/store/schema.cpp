@@ -72,4 +72,24 @@ std::vector<std::string> schema_steps() {
   return {std::string{kEngineTables}.append(kLocalProjectTables).append(remote_project_tables())};
 }
 
+Result<> migrate(Database& db, std::span<const std::string> steps) {
+  const auto stored = db.query_integer("PRAGMA user_version");
+  STOKER_TRY(stored);
+  const auto version = static_cast<std::size_t>(stored->value_or(0));
+  if (version > steps.size()) {
+    return fail(
+        "{} was written by a newer Stoker (schema {}; this one knows {}) and was left as it is; upgrade "
+        "Stoker",
+        db.path().native(), version, steps.size());
+  }
+  STOKER_TRY(
+      db.execute_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+                        "PRAGMA journal_size_limit = 20000000"));
+  if (version == steps.size()) return {};
+  return db.transaction([&]() -> Result<> {
+    for (const std::string& step : steps.subspan(version)) STOKER_TRY(db.execute_script(step));
+    return db.execute_script(fmt::format("PRAGMA user_version = {}", steps.size()));
+  });
+}
+
 }  // namespace stoker::client

@@ -3,45 +3,54 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 
+#include "client/store/damage.h"
 #include "client/store/schema.h"
 
 namespace stoker::client {
 namespace {
 
-constexpr int kLogPagesBeforeSync = 1000;
+constexpr int kLogPagesBetweenSyncs = 1000;
+constexpr int kLogPagesAtMost = 4000;  // 16 MB
 
-Result<> migrate(Database& db, const Path& file) {
-  const auto stored = db.query_integer("PRAGMA user_version");
-  STOKER_TRY(stored);
-  const std::vector<std::string> steps = schema_steps();
-  const auto version = static_cast<std::size_t>(stored->value_or(0));
-  if (version > steps.size()) {
-    return fail(
-        "{} was written by a newer Stoker (schema {}; this one knows {}) and was left as it is; upgrade "
-        "Stoker",
-        file.native(), version, steps.size());
-  }
-  STOKER_TRY(
-      db.execute_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"));
-  if (version == steps.size()) return {};
-  return db.transaction([&]() -> Result<> {
-    for (std::size_t step = version; step < steps.size(); ++step) STOKER_TRY(db.execute_script(steps[step]));
-    return db.execute_script(fmt::format("PRAGMA user_version = {}", steps.size()));
-  });
+/// Closing a connection folds the log into the file. That is not for a file that is refused or damaged.
+void set_writing_on_close(Database& db, bool wanted) {
+  sqlite3_db_config(db.native(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, wanted ? 0 : 1, nullptr);
+}
+
+Result<Database> open_to_inspect(const Path& file) {
+  // It holds account keys, and SQLite gives its side files the same mode.
+  STOKER_TRY(open_file(file, O_RDWR | O_CREAT, 0600));
+  auto db = Database::open(file);
+  if (db) set_writing_on_close(*db, false);
+  return db;
+}
+
+/// Nothing if the file is newer, since this release cannot judge it then.
+std::optional<std::string> damage_in(const Path& file, std::size_t known_steps) {
+  auto db = open_to_inspect(file);
+  if (!db) return std::nullopt;
+  const auto version = db->query_integer("PRAGMA user_version").value_or(0);
+  return version > static_cast<std::int64_t>(known_steps) ? std::nullopt : find_damage(*db);
 }
 
 }  // namespace
 
 Result<std::unique_ptr<Store>> Store::open(Loop& loop, const Path& file) {
-  // It holds account keys, and SQLite gives its side files the same mode.
-  STOKER_TRY(open_file(file, O_RDWR | O_CREAT, 0600));
-  auto db = Database::open(file);
+  const std::vector<std::string> steps = schema_steps();
+  const auto damage = damage_in(file, steps.size());
+  const Result<std::string> notice = damage ? set_aside(file, *damage, loop.now()) : std::string{};
+  STOKER_TRY(notice);
+
+  auto db = open_to_inspect(file);
   STOKER_TRY(db);
-  STOKER_TRY(migrate(*db, file));
+  STOKER_TRY(migrate(*db, steps));
+  set_writing_on_close(*db, true);
   auto checkpointer = Database::open(file);
   STOKER_TRY(checkpointer);
   STOKER_TRY(checkpointer->execute("PRAGMA journal_mode"));  // A connection finds the log on its first read.
-  return std::unique_ptr<Store>{new Store{loop, file, std::move(*db), std::move(*checkpointer)}};
+  std::unique_ptr<Store> store{new Store{loop, file, std::move(*db), std::move(*checkpointer)}};
+  store->damage_notice_ = *notice;
+  return store;
 }
 
 Store::Store(Loop& loop, Path file, Database db, Database checkpointer)
@@ -53,7 +62,9 @@ Store::Store(Loop& loop, Path file, Database db, Database checkpointer)
   // This replaces SQLite's own checkpoints, which would sync on the committing thread.
   const auto on_commit = [](void* context, sqlite3* /*db*/, const char* /*name*/, int pages) {
     auto& self = *static_cast<Store*>(context);
-    if (pages >= kLogPagesBeforeSync && !self.syncing_) self.start_sync();
+    if (pages < self.log_pages_) self.log_pages_at_sync_ = 0;  // The log has begun again.
+    self.log_pages_ = pages;
+    if (pages >= self.log_pages_at_sync_ + kLogPagesBetweenSyncs && !self.syncing_) self.start_sync();
     return SQLITE_OK;
   };
   sqlite3_wal_hook(db_.native(), on_commit, this);
@@ -66,6 +77,7 @@ void Store::sync(std::function<void(Result<>)> then) {
 
 void Store::start_sync() {
   syncing_ = true;
+  log_pages_at_sync_ = log_pages_;
   loop_.in_background(
       [checkpointer = checkpointer_, log = file_.native() + "-wal"] {
         // A checkpoint syncs too, but may do nothing while someone else reads the file.
@@ -74,6 +86,9 @@ void Store::start_sync() {
       },
       [this, served = std::exchange(waiting_, {})](const Result<>& result) {
         syncing_ = false;
+        // The log begins again only when a checkpoint has caught up with it, which the worker's never does
+        // under a steady stream of commits. What is left for this one is small.
+        if (log_pages_ >= kLogPagesAtMost) (void)db_.execute("PRAGMA wal_checkpoint(PASSIVE)");
         if (!waiting_.empty()) start_sync();
         for (const auto& then : served) then(result);
       });

@@ -18,8 +18,12 @@ constexpr std::string_view kStoreName = "stoker.db";
 
 class Store {
  public:
-  /// Creates the file, or brings an older schema up to date. A newer one is refused untouched.
+  /// Creates the file, or brings an older schema up to date. A newer one is refused untouched, and a damaged
+  /// one is set aside.
   [[nodiscard]] static Result<std::unique_ptr<Store>> open(Loop& loop, const Path& file);
+
+  /// What to tell the user if open() set a damaged file aside; else empty.
+  [[nodiscard]] const std::string& damage_notice() const { return damage_notice_; }
 
   [[nodiscard]] Database& db() { return db_; }
 
@@ -39,6 +43,9 @@ class Store {
   Database db_;
   std::shared_ptr<Database> checkpointer_;  ///< A second connection, for the worker thread.
   std::vector<std::function<void(Result<>)>> waiting_;
+  std::string damage_notice_;
+  int log_pages_ = 0;
+  int log_pages_at_sync_ = 0;
   bool syncing_ = false;
 };
 

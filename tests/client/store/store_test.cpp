@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "base/text.h"
+#include "client/store/schema.h"
 #include "tests/support/fake_clock.h"
 
 namespace stoker::client {
@@ -31,6 +33,40 @@ TEST(Store, AFailedTransactionLeavesNothing) {
     return fail("no");
   }));
   EXPECT_EQ(store->value("a").value(), "");
+}
+
+TEST(Store, SetsADamagedFileAsideWithItsSlots) {
+  for (const std::size_t offset : {0, 4096}) {
+    const test::Scratch scratch;
+    Loop loop;
+    ASSERT_TRUE(Store::open(loop, scratch / "stoker.db").value()->set_value("a", "1"));
+    const std::string damaged = scratch.read("stoker.db").replace(offset, 100, 100, 'x');
+    scratch.write("stoker.db", damaged);
+    scratch.write("slots/0/stoker_checkpoint", "ours");
+    scratch.write("slots/1/state", "BOINC's");
+
+    const auto store = Store::open(loop, scratch / "stoker.db").value();
+    EXPECT_EQ(store->value("a").value(), "");
+    const Path aside = Path{between(store->damage_notice(), "kept, and ", " says").value()}.parent_path();
+    EXPECT_TRUE(scratch.read(aside / "stoker.db") == damaged);
+    EXPECT_EQ(scratch.read(aside / "slots/0/stoker_checkpoint"), "ours");
+    EXPECT_THAT(scratch.read(aside / "README"),
+                testing::HasSubstr(aside.filename().native() + "/stoker.db .recover"));
+    EXPECT_EQ(scratch.read("slots/1/state"), "BOINC's");
+  }
+}
+
+TEST(Store, AMigrationIsTakenWholeOrNotAtAll) {
+  const test::Scratch scratch;
+  Database db = Database::open(scratch / "db").value();
+  std::vector<std::string> steps{"CREATE TABLE t (a); INSERT INTO t VALUES (7)"};
+  ASSERT_TRUE(migrate(db, steps));
+  steps.insert(steps.end(), {"ALTER TABLE t ADD b DEFAULT 1", "nonsense"});
+  EXPECT_FALSE(migrate(db, steps));
+  EXPECT_EQ(db.query_integer("PRAGMA user_version").value(), 1);
+  steps.pop_back();
+  ASSERT_TRUE(migrate(db, steps));
+  EXPECT_EQ(db.query_integer("SELECT a + b FROM t").value(), 8);
 }
 
 TEST(Store, RefusesANewerSchemaUntouched) {
