@@ -51,6 +51,7 @@ Command BatchOptions::command(std::string name, std::string help) {
                   {"--gpus", &gpus, "Cards for each task; makes cuda the default class", "N"},
                   {"--out", &out, "Where the results go", "DIR", true},
                   {"--again", &again, "Redo tasks that are done, and replace their results"},
+                  {"--confine", &confine, "Keep the program to its own files, as a project's apps are"},
                   {"--json", &json, "Report as JSON"},
                   {"PROGRAM", &program, "An executable, or a folder whose app.xml lists versions", "", true},
                   {"INPUT", &inputs, "One task for each; with none, a single task"}},
@@ -67,7 +68,8 @@ Result<BatchRequest> BatchOptions::request() const {
                          .class_name = class_name,
                          .classes_file = classes_file.empty() ? Path{} : absolute_path(classes_file),
                          .gpus = gpus,
-                         .again = again};
+                         .again = again,
+                         .confine = confine};
     for (const std::string& input : inputs) request.inputs.push_back(absolute_path(input));
     return request;
   });

@@ -12,6 +12,7 @@ struct BatchOptions {
   std::optional<int> gpus;
   std::string out;
   bool again = false;
+  bool confine = false;
   bool json = false;
   std::string program;
   std::vector<std::string> inputs;

@@ -7,6 +7,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "client/runner/confinement.h"
 
 namespace stoker::client {
 namespace {
@@ -65,6 +66,8 @@ Failure fail_listing(std::vector<std::string> problems) {
 }
 
 Result<Batch> check_batch(BatchRequest request) {
+  if (request.confine && !confinement_available())
+    return fail("--confine cannot be obeyed: {}", confinement_available().error().message);
   auto app = read_local_app(request);
   STOKER_TRY(app);
   auto units = check_inputs(request);

@@ -12,7 +12,8 @@ std::string to_xml(const BatchRequest& request) {
       .add("out", percent_encode(request.out))
       .add("class", percent_encode(request.class_name))
       .add("classes", percent_encode(request.classes_file))
-      .flag("again", request.again);
+      .flag("again", request.again)
+      .flag("confine", request.confine);
   if (request.gpus) out.add("gpus", *request.gpus);
   for (const Path& input : request.inputs) out.add("input", percent_encode(input));
   for (const std::string& argument : request.arguments) out.add("argument", percent_encode(argument));
@@ -26,7 +27,8 @@ BatchRequest read_batch_request(const xml::Element& element) {
                        .class_name = percent_decode(element.text_of("class")),
                        .classes_file = percent_decode(element.text_of("classes")),
                        .gpus = element.integer_of("gpus"),
-                       .again = element.flag_of("again")};
+                       .again = element.flag_of("again"),
+                       .confine = element.flag_of("confine")};
   for (const xml::Element& child : element.children) {
     if (child.name == "input") request.inputs.emplace_back(percent_decode(child.text));
     if (child.name == "argument") request.arguments.push_back(percent_decode(child.text));

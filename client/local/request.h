@@ -20,6 +20,7 @@ struct BatchRequest {
   Path classes_file;
   std::optional<int> gpus;
   bool again = false;  ///< Redo what is done.
+  bool confine = false;
   bool operator==(const BatchRequest&) const = default;
 };
 

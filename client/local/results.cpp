@@ -1,7 +1,5 @@
 #include "client/local/results.h"
 
-#include <sys/stat.h>
-
 #include "base/text.h"
 #include "client/runner/slot.h"
 
@@ -9,15 +7,6 @@ namespace stoker::client {
 namespace {
 
 constexpr std::size_t kLastLines = 5;
-
-/// A rename moves data that is on the disk already. A copy to another file system does not.
-Result<> sync_delivery(const Path& slot, const Path& folder) {
-  struct stat from {
-  }, to{};
-  if (::stat(slot.c_str(), &from) == 0 && ::stat(folder.c_str(), &to) == 0 && from.st_dev == to.st_dev)
-    return {};
-  return sync_outputs(folder, {}).and_then([&] { return sync_path(folder.parent_path()); });
-}
 
 }  // namespace
 
@@ -38,7 +27,7 @@ Result<std::vector<std::string>> deliver_results(const Path& slot, const Path& f
     STOKER_TRY(move_path(entry, folder / name));
     names.push_back(name);
   }
-  STOKER_TRY(sync_delivery(slot, folder));
+  STOKER_TRY(sync_outputs(folder, {}));
   return names;
 }
 

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "client/runner/assignment.h"
+#include "client/runner/confinement.h"
 #include "client/runner/init_data.h"
 #include "client/runner/process_tree.h"
 #include "client/runner/slot.h"
@@ -65,15 +66,21 @@ Result<> AppProcess::clear_record() {
 
 Result<KeeperSetup> AppProcess::keeper_setup() const {
   constexpr int kAppend = O_WRONLY | O_CREAT | O_APPEND;
-  auto environment = task_environment(launch_);
+  const bool confined = launch_.job.confinement && confinement_available();
+  auto variables =
+      confined ? make_private_folders(launch_, settings_.data_dir) : std::map<std::string, std::string>{};
+  STOKER_TRY(variables);
+  auto environment = task_environment(launch_, std::move(*variables));
+  STOKER_TRY(environment);
   auto out = launch_.job.boinc_app ? open_file("/dev/null", O_WRONLY)
                                    : open_regular(launch_.slot / kStdoutName, kAppend);
-  auto err = open_regular(launch_.slot / kStderrName, kAppend);
-  STOKER_TRY(environment);
   STOKER_TRY(out);
+  auto err = open_regular(launch_.slot / kStderrName, kAppend);
   STOKER_TRY(err);
-  return KeeperSetup{settings_.keeper_program, launch_.slot,    std::move(*environment),
-                     std::move(*out),          std::move(*err), record_.get()};
+  auto ruleset = confined ? make_ruleset(launch_, settings_.data_dir) : UniqueFd{};
+  STOKER_TRY(ruleset);
+  return KeeperSetup{settings_.keeper_program, launch_.slot,  std::move(*environment), std::move(*out),
+                     std::move(*err),          record_.get(), std::move(*ruleset)};
 }
 
 Result<> AppProcess::write_init_data() const {

@@ -58,9 +58,10 @@ std::string cards_in_words(const Assignment& assignment) {
   return labels.empty() ? "the CPU" : join(labels, " and ");
 }
 
-Result<std::vector<std::string>> task_environment(const Launch& launch) {
+Result<std::vector<std::string>> task_environment(const Launch& launch,
+                                                  std::map<std::string, std::string> own) {
   const std::vector<AssignedCard>& cards = launch.assignment.cards;
-  auto own = launch.job.environment;
+  own.insert(launch.job.environment.begin(), launch.job.environment.end());
   own["STOKER_GATE_FD"] = std::to_string(keeper::kAppGateFd);
   own["PWD"] = launch.slot;
   if (!cards.empty() && cards.front().opencl) {

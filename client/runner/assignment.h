@@ -16,8 +16,10 @@ namespace stoker::client {
 /// "NVIDIA GeForce RTX 3080 at 0000:17:00.0", several of those, or "the CPU".
 [[nodiscard]] std::string cards_in_words(const Assignment& assignment);
 
-/// The task's whole environment, as "NAME=value". For an OpenCL task it makes the folder that holds only the
-/// task's ICD, so that another vendor's broken one cannot crash it, and its index names one device.
-[[nodiscard]] Result<std::vector<std::string>> task_environment(const Launch& launch);
+/// The task's whole environment, with `own`, as "NAME=value". For an OpenCL task it makes the folder that
+/// holds only the task's ICD, so that another vendor's broken one cannot crash it, and its index names one
+/// device.
+[[nodiscard]] Result<std::vector<std::string>> task_environment(const Launch& launch,
+                                                                std::map<std::string, std::string> own = {});
 
 }  // namespace stoker::client

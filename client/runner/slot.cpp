@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <set>
 
+#include "base/beneath.h"
 #include "base/xml/writer.h"
 
 namespace stoker::client {
@@ -24,17 +26,24 @@ Result<> make_parents(const Path& slot, const Path& name) {
   return {};
 }
 
+/// Another task may have put a link to a secret in place of the file, in a project folder that it can write.
+Result<UniqueFd> open_source(const Path& from, const Job& job) {
+  if (!job.confinement) return open_file(from, O_RDONLY);
+  const Path& root = job.confinement->project_dir;
+  return open_beneath(root, from.lexically_normal().lexically_relative(root), O_RDONLY);
+}
+
 /// A crash must leave the whole file or none, since one that exists is never made again.
-Result<> copy_whole(const Path& from, const Path& slot, const Path& to) {
+Result<> copy_whole(const UniqueFd& from, const Path& slot, const Path& to) {
   const Path draft = slot / "stoker_copy";
   STOKER_TRY(remove_tree(draft));
   std::error_code error;
-  fs::copy_file(from, draft, error);
-  if (error) return fail("cannot copy {} to {}: {}", from.native(), to.native(), error.message());
+  fs::copy_file(fmt::format("/proc/self/fd/{}", from.get()), draft, error);
+  if (error) return fail("cannot write {}: {}", to.native(), error.message());
   return sync_path(draft).and_then([&] { return move_path(draft, to); });
 }
 
-Result<> place(const Path& slot, const SlotFile& file) {
+Result<> place(const Path& slot, const Job& job, const SlotFile& file) {
   const Path entry = slot / file.name;
   STOKER_TRY(make_parents(slot, file.name));
   switch (file.kind) {
@@ -50,8 +59,10 @@ Result<> place(const Path& slot, const SlotFile& file) {
                          entry);
       });
     case SlotFile::Kind::kCopy:
-      if (!path_exists(entry)) return copy_whole(slot / file.target, slot, entry);
-      break;
+      if (path_exists(entry)) break;
+      return open_source(slot / file.target, job).and_then([&](const UniqueFd& from) {
+        return copy_whole(from, slot, entry);
+      });
     case SlotFile::Kind::kNothing: break;
   }
   return {};
@@ -72,8 +83,10 @@ void drop_partial_output(const Path& slot, const Job& job) {
   }
 }
 
+using Visit = std::function<void(const Path&, const struct stat&)>;
+
 /// Calls `visit` for `path` and all below it. Links are reported, not followed.
-void walk(const Path& path, const std::function<void(const Path&, const struct stat&)>& visit) {
+void walk(const Path& path, const Visit& visit) {
   struct stat status {};
   if (::lstat(path.c_str(), &status) != 0) return;
   visit(path, status);
@@ -81,12 +94,8 @@ void walk(const Path& path, const std::function<void(const Path&, const struct s
   for (const Path& entry : list_folder(path)) walk(entry, visit);
 }
 
-/// The slot, and the outputs that the app writes through links.
-void walk_outputs(const Path& slot, const Job& job,
-                  const std::function<void(const Path&, const struct stat&)>& visit) {
-  for (const Path& entry : list_folder(slot)) {
-    if (!is_bookkeeping(entry.filename().native())) walk(entry, visit);
-  }
+/// The outputs that the app writes through links, outside its slot.
+void walk_linked_outputs(const Path& slot, const Job& job, const Visit& visit) {
   for (const SlotFile& file : job.files) {
     if (file.output && file.kind != SlotFile::Kind::kNothing) walk(slot / file.target, visit);
   }
@@ -112,32 +121,40 @@ Result<> fill_slot(const Path& slot, const Job& job) {
   ::unlink((slot / kFinishName).c_str());
   ::unlink((slot / kTemporaryExitName).c_str());
   if (!job.boinc_app) drop_partial_output(slot, job);
-  for (const SlotFile& file : job.files) STOKER_TRY(place(slot, file));
+  for (const SlotFile& file : job.files) STOKER_TRY(place(slot, job, file));
   return {};
 }
 
 Result<> sync_outputs(const Path& slot, const Job& job) {
-  Result<> result;
-  bool any = false;
-  walk_outputs(slot, job, [&](const Path& path, const struct stat& status) {
-    const bool holds_data = (S_ISREG(status.st_mode) && status.st_size > 0) || S_ISDIR(status.st_mode);
-    const bool is_link_text = std::ranges::any_of(job.files, [&](const SlotFile& file) {
-      return file.kind == SlotFile::Kind::kSoftLink && slot / file.name == path;
-    });
-    if (!holds_data || is_link_text) return;
-    any = true;
+  std::set<Path> paths;
+  const auto note = [&](const Path& path, const struct stat& status) {
+    if (S_ISREG(status.st_mode) && status.st_size > 0) paths.insert({path, path.parent_path()});
+    if (S_ISDIR(status.st_mode)) paths.insert(path.parent_path());
+  };
+  for (const Path& entry : list_folder(slot)) {
+    const std::string name = entry.filename();
+    const auto is_given = [&](const SlotFile& file) {
+      return file.name == name && file.kind == SlotFile::Kind::kSoftLink;
+    };
+    if (!is_bookkeeping(name) && std::ranges::none_of(job.files, is_given)) walk(entry, note);
+  }
+  walk_linked_outputs(slot, job, note);
+  if (!paths.empty()) paths.insert(slot.parent_path());
+  for (const Path& path : paths) {
     // What the app has made unreadable is its own affair.
     const auto file = open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-    if (file && ::fsync(file->get()) != 0) result = fail_errno("sync", path.native());
-  });
-  return result && any ? sync_path(slot) : result;
+    if (file && ::fsync(file->get()) != 0) return fail_errno("sync", path.native());
+  }
+  return {};
 }
 
 Bytes disk_use(const Path& slot, const Job& job) {
   Bytes total;
-  walk_outputs(slot, job, [&](const Path& /*path*/, const struct stat& status) {
+  const auto count = [&](const Path& /*path*/, const struct stat& status) {
     if (S_ISREG(status.st_mode)) total.count += status.st_size;
-  });
+  };
+  walk(slot, count);
+  walk_linked_outputs(slot, job, count);
   return total;
 }
 

@@ -26,7 +26,7 @@ constexpr std::string_view kTemporaryExitName = "boinc_temporary_exit";
 /// Makes the job's links and copies, and removes what the previous process left to say how it ended.
 [[nodiscard]] Result<> fill_slot(const Path& slot, const Job& job);
 
-/// Flushes all that the app wrote to the disk.
+/// Flushes all that the app wrote to the disk, with the names that lead to it.
 [[nodiscard]] Result<> sync_outputs(const Path& slot, const Job& job);
 
 /// What counts towards the job's disk bound.

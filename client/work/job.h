@@ -43,6 +43,12 @@ struct SlotFile {
   bool output = false;  ///< The target counts towards the disk bound, and is synced before the task is done.
 };
 
+/// What a confined app may touch, besides the system, its drivers and its slot.
+struct Confinement {
+  Path project_dir;  ///< It reads and writes here, so nothing found here is trusted either.
+  std::vector<Path> readable;
+};
+
 struct Job {
   Path program;                                    ///< Absolute, or relative to the slot.
   std::vector<std::string> arguments;              ///< All of them, with any `--device` and Usage::arguments.
@@ -62,6 +68,7 @@ struct Job {
   bool idle_priority = false;  ///< SCHED_IDLE.
   std::optional<Bytes> disk_bound;
   std::optional<Bytes> memory_bound;
+  std::optional<Confinement> confinement;  ///< Has no effect on a kernel that cannot confine.
 };
 
 }  // namespace stoker::client

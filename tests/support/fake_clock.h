@@ -8,11 +8,14 @@ namespace stoker::test {
 /// Stands still until the test moves it.
 class FakeClock : public client::Clock {
  public:
-  [[nodiscard]] Time now() const override { return from_unix(1'800'000'000) + uptime_; }
+  [[nodiscard]] Time now() const override { return from_unix(1'800'000'000) + uptime_ + jumped_; }
   [[nodiscard]] Seconds uptime() const override { return uptime_; }
   void advance(Seconds span) { uptime_ += span; }
+  /// Moves only the date, as a wrong clock or a sleep of the machine does.
+  void jump(Seconds span) { jumped_ += span; }
 
  private:
+  Seconds jumped_{};
   Seconds uptime_{};
 };
 

@@ -3,7 +3,11 @@
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
+#include <csignal>
+
+#include "client/runner/confinement.h"
 #include "tests/support/fake_clock.h"
 
 namespace stoker::client {
@@ -84,10 +88,14 @@ class EngineTest : public testing::Test, public WorkSource {
   }
 
   test::Scratch data_;
+  std::vector<std::string> notices_;
   test::FakeClock clock_;
   Loop loop_{clock_};
   std::unique_ptr<Store> store_ = Store::open(loop_, data_ / "db").value();
-  Engine engine_{loop_, *store_, data_.path(), {.cpus = 4, .memory = gib(8)}, Log{[](const LogEntry&) {}}};
+  Engine engine_{
+      loop_, *store_, data_.path(), {.cpus = 4, .memory = gib(8)}, Log{[this](const LogEntry& entry) {
+        if (entry.severity == Severity::kNotice) notices_.push_back(entry.text);
+      }}};
   ProjectId project_{};
   sched::AppVersion version_;
   Job job_{.boinc_app = true};
@@ -171,6 +179,91 @@ TEST_F(EngineTest, TheAppGetsItsPriorityAndOnlyItsOwnDescriptors) {
   outcome(add(fmt::format("{}nice > ../../nice; exec > ../../fds; exec ls /proc/self/fd/", kFinish)));
   EXPECT_EQ(data_.read("nice"), "19\n");
   EXPECT_EQ(data_.read("fds"), "0\n1\n2\n3\n4\n");  // The gate, and the folder that ls is reading.
+}
+
+TEST_F(EngineTest, AConfinedAppReachesOnlyWhatIsItsOwn) {
+  if (const auto able = confinement_available(); !able) GTEST_SKIP() << able.error().message;
+  const test::Scratch home;
+  home.write("diary", "private");
+  home.write("lib/driver.so", "driver");
+  for (const char* name : {"gui_rpc_auth.cfg", "projects/other/file", "projects/own/file", "slots/7/file"})
+    data_.write(name, "x");
+  // A library path that holds the data directory and the home must open neither.
+  ::setenv("HOME", home.path().c_str(), 1);
+  ::setenv("LD_LIBRARY_PATH",
+           fmt::format("{}:{}", (home / "lib").native(), data_.path().parent_path().native()).c_str(), 1);
+  const std::string at_home = home.path().native() + "/";
+  const std::vector<std::pair<std::string, bool>> tries{
+      {"cat /etc/passwd /proc/cpuinfo " + at_home + "lib/driver.so", true},
+      {"echo > here && mkdir sub && mv here sub/", true},
+      {"cat ../../projects/own/file && echo > ../../projects/own/new", true},
+      {"mktemp && mkdir -p $HOME/.nv", true},
+      {"cat ../../gui_rpc_auth.cfg", false},
+      {"cat ../../db", false},
+      {"ls ../..", false},
+      {"cat ../../projects/other/file", false},
+      {"cat ../7/file", false},
+      {"cat " + at_home + "diary", false},
+      {"ln -s ../../db link && cat link", false},
+      {"ln ../../db hard", false},
+      {"cat /proc/$PPID/root" + at_home + "diary", false},
+      {"echo > ../../cc_config.xml", false},
+      {"echo >> ../../projects/other/file", false},
+      {"rm ../../gui_rpc_auth.cfg", false},
+      {"echo >> " + at_home + "lib/driver.so", false},
+      {"touch " + at_home + "new", false},
+      {"grep 'NoNewPrivs:.0' /proc/self/status", false},
+  };
+  std::string script;
+  std::string want;
+  for (const auto& [command, allowed] : tries) {
+    script += fmt::format(
+        "if ({0}) > /dev/null; then echo 'true {1}'; else echo 'false {1}'; fi >> "
+        "../../projects/own/report\n",
+        command, want.size());
+    want += fmt::format("{} {}\n", allowed, want.size());
+  }
+  job_.confinement = {data_ / "projects/own", {data_ / "app1"}};
+  EXPECT_EQ(outcome(add(script + std::string{kFinish})).kind, Outcome::Kind::kSucceeded);
+  EXPECT_EQ(data_.read("projects/own/report"), want) << script;
+  ::unsetenv("LD_LIBRARY_PATH");
+}
+
+TEST_F(EngineTest, AJumpOfTheClockFailsNoTask) {
+  const TaskId id =
+      add(fmt::format("{}{}", kWaitForGo, kFinish),
+          {.fpops_estimate = 1e11, .fpops_bound = 1e12, .deadline = clock_.now() + Seconds{86400}});
+  ASSERT_TRUE(runs(id));
+  const int pid = engine_.status(id)->pid;
+  for (const double days : {400, -800, 400}) {
+    clock_.jump(Seconds{days * 86400});
+    for (int beat = 0; beat < 3; ++beat) app_reads(id, 4);
+  }
+  EXPECT_EQ(engine_.status(id)->pid, pid);
+  ASSERT_TRUE(write_file(slot(id) / "go", ""));
+  EXPECT_EQ(outcome(id).kind, Outcome::Kind::kSucceeded);
+  EXPECT_LT(outcomes_[id].run_time, Seconds{100});
+}
+
+TEST_F(EngineTest, NothingStartsOrFailsWhileTheDiskTakesNoWrites) {
+  // Past this limit a write fails as it does on a full disk, for root too.
+  rlimit usual{};
+  ::getrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, SIG_IGN);
+  const TaskId victim = add(fmt::format("[ -e tried ] && exec {}touch tried; {}exit 1", kFinish, kWaitForGo));
+  const TaskId next = add(std::string{kFinish});
+  ASSERT_TRUE(runs(victim));
+  const rlimit none{0, usual.rlim_max};
+  ::setrlimit(RLIMIT_FSIZE, &none);
+  const bool stalled =
+      write_file(slot(victim) / "go", "") &&
+      until([&] { return engine_.active_tasks().empty() && clock_.uptime() > Seconds{60}; }, Seconds{1});
+  ::setrlimit(RLIMIT_FSIZE, &usual);
+  EXPECT_TRUE(stalled);
+  EXPECT_TRUE(outcomes_.empty());
+  EXPECT_THAT(notices_, testing::ElementsAre(HasSubstr("no task starts until")));
+  EXPECT_EQ(outcome(victim, Seconds{1}).kind, Outcome::Kind::kSucceeded);
+  EXPECT_EQ(outcome(next, Seconds{1}).kind, Outcome::Kind::kSucceeded);
 }
 
 TEST_F(EngineTest, BoincsOwnSlotsAreLeftAlone) {

@@ -20,7 +20,8 @@ TEST(Slot, HoldsLinksAndCopiesAndKeepsTheAppsChanges) {
   const Job job{.files = {{"in", "../../projects/p/a&b", Kind::kSoftLink},
                           {"deep/table", "../../projects/p/table", Kind::kCopy},
                           {"made/out", {}, Kind::kNothing, true}},
-                .boinc_app = true};
+                .boinc_app = true,
+                .confinement = {{data / "projects/p"}}};
   ASSERT_TRUE(fill_slot(data / "slots/0", job));
   EXPECT_EQ(data.read("slots/0/in"), "<soft_link>../../projects/p/a&amp;b</soft_link>\n");
   EXPECT_EQ(data.read("slots/0/deep/table"), "original");
@@ -40,6 +41,10 @@ TEST(Slot, FollowsNoLinkThatTheAppPlanted) {
   std::filesystem::create_symlink(data / "private", data / "slot/deep");
   EXPECT_TRUE(fill_slot(data / "slot", {.files = {{"in", "x", Kind::kSoftLink}}}));
   EXPECT_FALSE(fill_slot(data / "slot", {.files = {{"deep/secret", "x", Kind::kSoftLink}}}));
+  ASSERT_TRUE(make_folders(data / "project"));
+  std::filesystem::create_symlink(secret, data / "project/input");
+  EXPECT_FALSE(fill_slot(data / "slot", {.files = {{"copy", "../project/input", Kind::kCopy}},
+                                         .confinement = {{data / "project"}}}));
   EXPECT_FALSE(Mailbox::open(data / "slot"));
   EXPECT_TRUE(Mailbox::create(data / "slot"));
   EXPECT_EQ(data.read("private/secret"), "key");
