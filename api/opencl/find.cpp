@@ -71,7 +71,7 @@ int by_identity(const stoker_device& card, const DeviceList& devices) {
     if (index_in_platform(devices, at) != card.opencl_index) continue;
     // The index comes first where it agrees, because some drivers give all their devices one UUID.
     if (find_card(card, {listed[at]}) == 0) return at;
-    if (!listed[at].pci.empty() && *card.pci != '\0') continue;
+    if (!listed[at].pci.empty() && *card.pci != '\0' && listed[at].pci != card.pci) continue;
     // Intel's ICD has several platforms, each with a device of this index.
     if (by_index < 0 || device_text(devices[at], CL_DEVICE_NAME) == card.name) by_index = at;
   }

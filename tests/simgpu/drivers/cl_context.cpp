@@ -1,4 +1,4 @@
-// OpenCL contexts. A context occupies its cards; creating anything in it is refused.
+// OpenCL contexts. A context occupies its cards; creating anything in it but a queue is refused.
 #include <atomic>
 #include <tuple>
 
@@ -10,6 +10,10 @@ struct _cl_context {
   std::vector<cl_device_id> devices;
   std::vector<std::unique_ptr<simgpu::Occupancy>> occupancy{};
   std::atomic<cl_uint> references = 1;
+};
+
+struct _cl_command_queue {
+  const cl_icd_dispatch* dispatch;
 };
 
 namespace simgpu::cl {
@@ -86,7 +90,16 @@ void add_context_calls(cl_icd_dispatch& table) {
     if (--context->references == 0) delete context;
     return CL_SUCCESS;
   };
-  refuse_all(table.clCreateCommandQueue, table.clCreateCommandQueueWithProperties, table.clCreateBuffer,
+  table.clCreateCommandQueue = [](cl_context context, cl_device_id, cl_command_queue_properties,
+                                  cl_int* status) {
+    if (status) *status = CL_SUCCESS;
+    return new _cl_command_queue{context->dispatch};
+  };
+  table.clReleaseCommandQueue = [](cl_command_queue queue) {
+    delete queue;
+    return CL_SUCCESS;
+  };
+  refuse_all(table.clCreateCommandQueueWithProperties, table.clCreateBuffer,
              table.clCreateBufferWithProperties, table.clCreateImage, table.clCreateSampler,
              table.clCreateUserEvent, table.clCreateProgramWithSource, table.clCreateProgramWithBinary,
              table.clCreateProgramWithIL, table.clCreateSubDevices, table.clGetSupportedImageFormats,
