@@ -126,13 +126,16 @@ class CriticalSection {
 /// True if the app should call save_checkpoint() now.
 inline bool safe_point(double fraction_done) { return stoker_safe_point(fraction_done) != 0; }
 
-/// A checkpoint is a plain struct, and after it any number of plain items.
+/// A checkpoint is a plain struct, and after it any number of plain items. A full disk is only reported,
+/// since failing the task would lose more than one checkpoint does.
 template <class State, class Item = char>
 void save_checkpoint(const State& state, const std::vector<Item>& items = {}) {
   static_assert(std::is_trivially_copyable_v<State> && std::is_trivially_copyable_v<Item>);
   std::string bytes{reinterpret_cast<const char*>(&state), sizeof state};
   if (!items.empty()) bytes.append(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item));
-  check(stoker_save_checkpoint(bytes.data(), bytes.size()));
+  const stoker_status status = stoker_save_checkpoint(bytes.data(), bytes.size());
+  if (status != STOKER_ERROR_FILE) return check(status);
+  std::fprintf(stderr, "stoker: %s; carrying on without this checkpoint\n", stoker_last_error());
 }
 
 /// Nothing if there is no checkpoint, or if its size shows that it is of another type.

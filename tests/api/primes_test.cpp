@@ -57,6 +57,15 @@ TEST(Primes, ReadsItsInputAsPeopleSaveItOrSaysWhyNot) {
   for (const auto& [input, want] : cases) EXPECT_THAT(count_primes(input), testing::HasSubstr(want));
 }
 
+TEST(Primes, CarriesOnWhenItCannotCheckpoint) {
+  Slot slot{Slot::kBoinc, "<checkpoint_period>0.000001</checkpoint_period>"};
+  slot.write("in", "0 100000000\n");
+  slot.write("stoker_checkpoint.new/in the way", "");
+  slot.start({kPrimes}, pocl_environment());
+  EXPECT_THAT(slot.app().wait().err, testing::HasSubstr("carrying on without this checkpoint"));
+  EXPECT_EQ(slot.read("out"), "5761455\n");
+}
+
 TEST(Primes, KilledAtRandomMomentsGivesTheSameCount) {
   Slot slot{Slot::kStoker, "<checkpoint_period>0.000001</checkpoint_period>"};
   slot.write("in", "0 4000000000\n");
