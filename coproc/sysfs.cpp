@@ -96,6 +96,7 @@ std::vector<CardUser> SysfsSensors::users(const PciAddress& address) const {
     }
   }
   std::vector<CardUser> found;
+  found.reserve(by_pid.size());
   for (const auto& [pid, user] : by_pid) found.push_back(user);
   return found;
 }

@@ -115,7 +115,8 @@ std::string write_dump(const Sightings& sightings) {
 Result<Sightings> read_dump(std::string_view text) {
   return parse_json(text, [](const nlohmann::json& in) {
     if (!in.contains("stoker_sightings")) throw std::invalid_argument{"it has no \"stoker_sightings\" key"};
-    if (in["stoker_sightings"] != kDumpFormat) throw std::invalid_argument{"its format needs a newer Stoker"};
+    if (in["stoker_sightings"].get<int>() != kDumpFormat)
+      throw std::invalid_argument{"its format needs a newer Stoker"};
     return in.get<Sightings>();
   });
 }

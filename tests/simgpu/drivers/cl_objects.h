@@ -38,10 +38,12 @@ struct Reply {
   cl_int text(const std::string& string) const { return bytes(string.c_str(), string.size() + 1); }
   template <class T>
   cl_int value(std::type_identity_t<T> item) const {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
     return bytes(&item, sizeof item);
   }
   template <class T>
   cl_int list(const std::vector<T>& items) const {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): handles are pointers.
     return bytes(items.data(), items.size() * sizeof(T));
   }
 };

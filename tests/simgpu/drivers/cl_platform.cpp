@@ -121,11 +121,14 @@ SIMGPU_EXPORT void* clGetExtensionFunctionAddress(const char* name) {
   return simgpu::cl::find_function(name);
 }
 
-SIMGPU_EXPORT cl_int clIcdGetPlatformIDsKHR(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
-  return simgpu::cl::get_platform_ids(capacity, platforms, count);
+SIMGPU_EXPORT cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id* platforms,
+                                            cl_uint* num_platforms) {
+  return simgpu::cl::get_platform_ids(num_entries, platforms, num_platforms);
 }
 
-SIMGPU_EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, std::size_t capacity,
-                                       void* buffer, std::size_t* size_out) {
-  return simgpu::cl::get_platform_info(platform, name, capacity, buffer, size_out);
+SIMGPU_EXPORT cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
+                                       std::size_t param_value_size, void* param_value,
+                                       std::size_t* param_value_size_ret) {
+  return simgpu::cl::get_platform_info(platform, param_name, param_value_size, param_value,
+                                       param_value_size_ret);
 }

@@ -60,7 +60,7 @@ int last_attribute(int cuda_version) {
   return 101;
 }
 
-int value_of(int attribute, const Card& card) {
+std::int64_t value_of(int attribute, const Card& card) {
   switch (attribute) {
     case clock_rate: return card.clock_mhz * 1000;
     case multiprocessor_count: return card.compute_units;
@@ -92,7 +92,7 @@ int value_of(int attribute, const Card& card) {
 SIMGPU_EXPORT int cuDeviceGetAttribute(int* value, int attribute, int device) {
   return with_card(device, value, [&](const Card& card) {
     if (attribute < 1 || attribute > last_attribute(rig().cuda_version)) return invalid_value;
-    *value = value_of(attribute, card);
+    *value = static_cast<int>(value_of(attribute, card));
     return success;
   });
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #define SIMGPU_EXPORT extern "C" __attribute__((visibility("default")))
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name.
 #define SIMGPU_ALIAS(name, target) SIMGPU_EXPORT decltype(target) name __attribute__((alias(#target)))
 
 namespace simgpu {
