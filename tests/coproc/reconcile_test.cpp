@@ -168,6 +168,19 @@ TEST(Doctor, GivesEachCauseItsMend) {
   EXPECT_THAT(examine({{cuda, opencl}}, 12090), ElementsAre());
 }
 
+// From a real H100 in a container that names NVIDIA's OpenCL driver only in OCL_ICD_FILENAMES.
+TEST(Dump, ReplaysARealHost) {
+  const auto host =
+      read_dump(read_file(STOKER_SOURCE_DIR "/tests/coproc/fixtures/h100-container.json").value());
+  ASSERT_TRUE(host);
+  const auto devices = reconcile(*host).devices;
+  ASSERT_EQ(devices.size(), 2);  // PoCL is there under two names, and counts once.
+  EXPECT_EQ(to_string(devices[0].id), "d5c301ca");
+  EXPECT_EQ(devices[0].opencl.at(0).platform_index, 1);
+  EXPECT_EQ(devices[0].locality.numa_node, 0);
+  EXPECT_THAT(examine(*host, 13000), ElementsAre(testing::Field(&Trouble::cause, Cause::kIcdNotRegistered)));
+}
+
 TEST(Dump, NamesWhatIsWrongWithAFile) {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"", "line 1"},
