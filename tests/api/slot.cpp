@@ -88,8 +88,11 @@ void Slot::to_gate(const std::string& message) const {
 }
 
 Environment pocl_environment() {
-  // The folder of ICDs may hold a GPU's too. PoCL's compiler leaks, which is none of the app's doing.
-  return {{"OCL_ICD_VENDORS", "pocl.icd"}, {"XDG_CACHE_HOME", API_CACHE}, {"ASAN_OPTIONS", "detect_leaks=0"}};
+  // The folder of ICDs may hold a GPU's too. PoCL's compiler leaks, and replaces the signal stack that
+  // AddressSanitizer gave its thread.
+  return {{"OCL_ICD_VENDORS", "pocl.icd"},
+          {"XDG_CACHE_HOME", API_CACHE},
+          {"ASAN_OPTIONS", "detect_leaks=0:use_sigaltstack=0"}};
 }
 
 }  // namespace stoker::test
