@@ -88,6 +88,8 @@ const xml::Fields<StokerConfig>& StokerConfig::fields() {
       {{"restart_hung", "Restart such a task from its checkpoint."}, &S::restart_hung},
       {{"force_device_flag", "Pass --device to every project's GPU apps."}, &S::force_device_flag},
       {repeated("force_device_flag_for", "The same for some apps only."), &S::force_device_flag_for},
+      {repeated("unconfined", "A project or app that may read and write all that the daemon can."),
+       &S::unconfined},
   };
   return table;
 }

@@ -60,6 +60,7 @@ struct StokerConfig {
   bool restart_hung = false;
   bool force_device_flag = false;
   std::vector<WorkChoice> force_device_flag_for;
+  std::vector<WorkChoice> unconfined;
 
   [[nodiscard]] static const xml::Fields<StokerConfig>& fields();
 };

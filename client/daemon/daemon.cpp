@@ -6,6 +6,7 @@
 #include "client/daemon/status_rpc.h"
 #include "client/gui/operations.h"
 #include "client/local/submit_rpc.h"
+#include "client/runner/confinement.h"
 #include "client/why/why_rpc.h"
 
 namespace stoker::client {
@@ -33,6 +34,8 @@ Result<> Daemon::start() {
   }
   log_.info("Stoker " STOKER_VERSION " is working in {}", data_dir_.native());
   for (const std::string& flag : flags_.ignored) log_.info("{} has no effect in Stoker", flag);
+  if (const auto able = confinement_available(); !able)
+    log_.notice("Apps run unconfined: {}", able.error().message);
   STOKER_TRY(open_projects());
   STOKER_TRY(open_rpc());
   STOKER_TRY(local_.resume());

@@ -1,5 +1,6 @@
 // `stokerd`
 #include <fcntl.h>
+#include <sys/statvfs.h>
 
 #include <csignal>
 
@@ -8,6 +9,8 @@
 
 namespace stoker::client {
 namespace {
+
+constexpr std::uint64_t kRoomToStart = 512 << 10;
 
 /// A log that has passed this size by the next start is set aside, in place of the one set aside before.
 constexpr std::uintmax_t kLargestLogFile = 2 << 20;
@@ -20,6 +23,21 @@ Result<> redirect(int fd, const Path& file) {
   return open_file(file, O_WRONLY | O_CREAT | O_APPEND).map([&](const UniqueFd& log) {
     ::dup2(log.get(), fd);
   });
+}
+
+/// Exiting would leave a host idle for good if its disk was full for a moment at boot.
+void wait_for_disk(const Path& dir) {
+  const auto trouble = [&]() -> std::string_view {
+    struct statvfs disk {};
+    if (::statvfs(dir.c_str(), &disk) != 0) return "";
+    if ((disk.f_flag & ST_RDONLY) != 0) return "read-only";
+    const auto free_blocks = ::geteuid() == 0 ? disk.f_bfree : disk.f_bavail;
+    return disk.f_blocks > 0 && free_blocks * disk.f_frsize < kRoomToStart ? "full" : "";
+  };
+  if (trouble().empty()) return;
+  fmt::print(stderr, "stokerd: the disk that holds {} is {}; waiting until that is mended\n", dir.native(),
+             trouble());
+  while (!trouble().empty()) ::sleep(3);
 }
 
 /// Takes the data directory, and leaves the terminal if the flags say so.
@@ -40,6 +58,7 @@ Result<int> serve(const DaemonFlags& flags) {
   if (flags.gui_rpc_port && (*flags.gui_rpc_port < 1 || *flags.gui_rpc_port > 65535)) {
     return fail("--gui_rpc_port cannot be {}; ports go from 1 to 65535", *flags.gui_rpc_port);
   }
+  wait_for_disk(flags.dir);
   const auto lock = settle_in(flags);
   STOKER_TRY(lock);
   const Path data_dir = std::filesystem::canonical(flags.dir);

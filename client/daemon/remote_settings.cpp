@@ -115,6 +115,7 @@ remote::RemoteSettings remote_settings(const Settings& settings, const HostFacts
       .disk_fraction = part(preferences.disk_max_used_pct),
       .disk_left_free = gib(std::min(preferences.disk_min_free_gb, 1e6)),
       .reports_at_once = std::bind_front(&Settings::reports_at_once, &settings),
+      .runs_unconfined = std::bind_front(&Settings::runs_unconfined, &settings),
       .forces_device_flag = std::bind_front(&Settings::forces_device_flag, &settings)};
 }
 

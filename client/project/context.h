@@ -44,6 +44,7 @@ struct RemoteSettings {
 
   using AppTest = std::function<bool(const sched::Project&, const sched::AppVersion&)>;
   AppTest reports_at_once = [](auto&&...) { return false; };
+  AppTest runs_unconfined = [](auto&&...) { return false; };
   AppTest forces_device_flag = [](auto&&...) { return false; };
 };
 

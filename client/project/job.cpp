@@ -114,6 +114,9 @@ Job make_job(const ProjectContext& project, const Task& task, const Assignment& 
     job.memory_bound =
         std::min(task.workunit.memory_bound, job.memory_bound.value_or(task.workunit.memory_bound));
   }
+  if (!project.settings.runs_unconfined(project.for_scheduler(), *task.version->published)) {
+    job.confinement = {project.folder()};
+  }
   set_priority(job, project.settings,
                !assignment.cards.empty() || assignment.usage.cpus < 1 || version.is_wrapper);
   return job;

@@ -59,6 +59,12 @@ sched::Host Settings::usable_part(sched::Host whole) const {
   return whole;
 }
 
+bool Settings::runs_unconfined(const sched::Project& project, const sched::AppVersion& version) const {
+  return std::ranges::any_of(stoker.unconfined, [&](const auto& work) {
+    return matches(sched::WorkPattern{work.project, work.app}, project, version);
+  });
+}
+
 bool Settings::forces_device_flag(const sched::Project& project, const sched::AppVersion& version) const {
   return stoker.force_device_flag || std::ranges::any_of(stoker.force_device_flag_for, [&](const auto& work) {
            return matches(sched::WorkPattern{work.project, work.app}, project, version);

@@ -27,6 +27,7 @@ struct Settings {
   [[nodiscard]] sched::Host usable_part(sched::Host whole) const;
   [[nodiscard]] bool forces_device_flag(const sched::Project& project,
                                         const sched::AppVersion& version) const;
+  [[nodiscard]] bool runs_unconfined(const sched::Project& project, const sched::AppVersion& version) const;
   [[nodiscard]] bool reports_at_once(const sched::Project& project, const sched::AppVersion& version) const;
 };
 

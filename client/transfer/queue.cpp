@@ -9,6 +9,7 @@ namespace {
 
 constexpr int kFailuresBeforeRest = 3;
 constexpr Seconds kGiveUpAfter = std::chrono::days{90};
+constexpr int kFailuresBeforeGivingUp = 10;  // Their back-offs take about a day.
 constexpr Seconds kWaitAfterLocalFault{10};
 constexpr Bytes kEnoughToMeasure = mib(1);
 
@@ -140,7 +141,7 @@ void TransferQueue::attempted(const Transfer& tried, AttemptEnd verdict) {
   }
   running_.erase(name);
   // Both must hold, so that a clock that jumps ahead gives nothing up.
-  if (verdict.kind == AttemptEnd::Kind::kTryLater && entry.failures > 0 &&
+  if (verdict.kind == AttemptEnd::Kind::kTryLater && entry.failures >= kFailuresBeforeGivingUp &&
       loop_.now() - tried.since > kGiveUpAfter) {
     verdict = {AttemptEnd::Kind::kFailed, protocol::kTransferGivenUp,
                "given up after 90 days: " + verdict.why};

@@ -39,6 +39,11 @@ void Command::signal(int number) const {
   if (pid_ > 0) ::kill(pid_, number);
 }
 
+bool Command::has_ended() const {
+  siginfo_t exit{};
+  return ::waitid(P_PID, pid_, &exit, WEXITED | WNOHANG | WNOWAIT) != 0 || exit.si_pid != 0;
+}
+
 Finished Command::wait() {
   int status = 0;
   TEMP_FAILURE_RETRY(::waitpid(pid_, &status, 0));

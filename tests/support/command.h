@@ -35,6 +35,8 @@ class Command {
   /// Both streams so far.
   [[nodiscard]] std::string output() const { return streams_.read("out") + streams_.read("err"); }
   void signal(int number) const;
+  /// Whether wait() would return at once.
+  [[nodiscard]] bool has_ended() const;
   Finished wait();
 
  private:
