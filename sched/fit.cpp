@@ -196,11 +196,14 @@ std::optional<Reason> check_team(const PlanClass& c, std::span<const std::size_t
   if (std::ssize(able) < count)
     return Reason{Cause::kTooFewCards, "", need, static_cast<double>(able.size())};
   const auto together = [&](std::size_t a, std::size_t b) {
-    return c.peer_access ? are_peers(devices[a], devices[b]) : devices[a].vendor == devices[b].vendor;
+    return can_team_up(devices[a], devices[b]) && (!c.peer_access || are_peers(devices[a], devices[b]));
   };
   if (!pick_team(able, count, together).empty()) return std::nullopt;
-  return Reason{
-      Cause::kNoPeers, c.peer_access ? "reach each other's memory" : "share a driver", need, {}, c.where};
+  return Reason{Cause::kNoPeers,
+                c.peer_access ? "reach each other's memory" : "one process can use together",
+                need,
+                {},
+                c.where};
 }
 
 }  // namespace
@@ -266,6 +269,10 @@ std::string device_wanted(const PlanClass& c) {
   if (c.vendor == coproc::Vendor::kAmd) return fmt::format("an AMD card with {}", api);
   if (c.vendor == coproc::Vendor::kIntel) return fmt::format("an Intel GPU with {}", api);
   return fmt::format("a device with {}", api);
+}
+
+bool can_team_up(const Device& one, const Device& other) {
+  return one.vendor == other.vendor && one.slice_of.empty() && other.slice_of.empty();
 }
 
 bool are_peers(const Device& one, const Device& other) {

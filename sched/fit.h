@@ -28,6 +28,8 @@ struct Fit {
 /// "an NVIDIA card with CUDA"
 [[nodiscard]] std::string device_wanted(const PlanClass& plan_class);
 
+/// Whether one process can have both. CUDA shows it only one MIG slice.
+[[nodiscard]] bool can_team_up(const coproc::Device& one, const coproc::Device& other);
 /// Whether each card reaches the other's memory.
 [[nodiscard]] bool are_peers(const coproc::Device& one, const coproc::Device& other);
 

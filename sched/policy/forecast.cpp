@@ -1,6 +1,8 @@
 #include "sched/policy/forecast.h"
 
 #include <algorithm>
+#include <cmath>
+#include <queue>
 
 #include "base/text.h"
 #include "sched/policy/estimate.h"
@@ -24,11 +26,41 @@ struct Lump {
   Time deadline = kNever;
 };
 
+/// Something that tasks take shares of, first come first served.
+class Timeline {
+ public:
+  /// Returns the end of the last of `tasks` that each take `share` for `length`.
+  Seconds take(double share, Seconds length, double tasks = 1) {
+    if (share <= 0) return length;
+    const double together = std::min(tasks, std::max(std::floor(1 / share + kSlack), 1.0));
+    while (!ends_.empty() && used_ + share * together > 1 + kSlack) {
+      at_ = ends_.top().first;
+      used_ -= ends_.top().second;
+      ends_.pop();
+    }
+    return occupy(share * together, length * tasks / together);
+  }
+
+  /// For a task that is running, whether or not there is room.
+  Seconds occupy(double share, Seconds length) {
+    used_ += share;
+    ends_.emplace(at_ + length, share);
+    return at_ + length;
+  }
+
+ private:
+  using End = std::pair<Seconds, double>;
+  Seconds at_{};
+  double used_ = 0;
+  std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
+};
+
 struct Outlet {
   const Offer* offer;
   std::optional<double> pace;
   Seconds* busy;
   Seconds* held;
+  Timeline* timeline;
 };
 
 struct Stream {
@@ -71,8 +103,11 @@ class Player {
       : world_(world), side_(side), horizon_(horizon), cpus_(std::max(cpus_for_cpu_work(world), 1.0)) {}
 
   Forecast play(Order order) && {
-    for (const auto& [id, process] : world_.processes) {
-      if (process.side() == side_ && process.phase != Phase::kReleased) add_running(process);
+    for (const bool computing : {true, false}) {
+      for (const auto& [id, process] : world_.processes) {
+        if (process.side() == side_ && process.computes == computing && process.phase != Phase::kReleased)
+          add_running(process);
+      }
     }
     std::vector<Stream> streams = open_streams();
     while (!streams.empty()) {
@@ -111,14 +146,20 @@ class Player {
   void add_running(const Process& process) {
     const Task& task = process.entry->task;
     const Seconds left = within_horizon(time_left(world_, process).value_or(kUnknownLength));
-    const Seconds wait = process.computes ? Seconds{} : result_.busy[process.place()];
+    const double share = share_of(process.usage);
+    Seconds end = left;
     for (const DeviceId place : process.cards.empty() ? std::vector{kCpuId} : process.cards) {
-      result_.busy[place] += left * share_of(process.usage);
-      result_.held[{task.project, place}] += left * share_of(process.usage);
+      end = std::max(
+          end, process.computes ? places_[place].occupy(share, left) : places_[place].take(share, left));
+      result_.busy[place] += left * share;
+      result_.held[{task.project, place}] += left * share;
     }
-    for (const Limit* limit : process.limits)
-      result_.limited[limit_key(*limit, process.place())] += left / limit->most;
-    note_end(task.project, wait + left, {1, 0, process.entry->deadline()});
+    for (const Limit* limit : process.limits) {
+      const auto key = limit_key(*limit, process.place());
+      result_.limited[key] += left / limit->most;
+      limits_[key].take(1.0 / limit->most, left);
+    }
+    note_end(task.project, end, {1, 0, process.entry->deadline()});
   }
 
   std::vector<Stream> open_streams() {
@@ -132,7 +173,7 @@ class Player {
       stream.standing = standing(world_, *lane.project, side_);
       for (const Offer* offer : side_ == kGpuSide ? lane.on_cards : std::vector{lane.on_cpus}) {
         stream.outlets.push_back({offer, pace(world_, *offer, key.sized), &result_.busy[offer->place()],
-                                  &result_.held[{key.project, offer->place()}]});
+                                  &result_.held[{key.project, offer->place()}], &places_[offer->place()]});
       }
     }
     for (Stream& stream : streams) {
@@ -166,17 +207,19 @@ class Player {
     const Seconds each = within_horizon(length_on(team.front(), lump));
     const Seconds all = each * lump.tasks;
     const Seconds load = all * share_of(offer.fit.usage);
-    Seconds end = *team.back().busy + std::max(each, load);
+    Seconds end{};
     double counted = 1;
     for (const Limit* limit : offer.limits) {
       Seconds& limited = result_.limited[limit_key(*limit, offer.place())];
       const Seconds span = all / limit->most;
       if (horizon_ && span > Seconds{})
         counted = std::min(counted, std::max((*horizon_ - limited) / span, 0.0));
-      end = std::max(end, limited + std::max(each, span));
+      end =
+          std::max(end, limits_[limit_key(*limit, offer.place())].take(1.0 / limit->most, each, lump.tasks));
       limited += span;
     }
     for (const Outlet& outlet : team) {
+      end = std::max(end, outlet.timeline->take(share_of(offer.fit.usage), each, lump.tasks));
       *outlet.busy += counted * load;
       *outlet.held += counted * load;
       *stream.charged += charge_rate(*outlet.offer) * all.count();
@@ -189,6 +232,8 @@ class Player {
   std::optional<Seconds> horizon_;
   double cpus_;
   std::map<ProjectId, double> charged_;
+  std::map<DeviceId, Timeline> places_;
+  std::map<std::pair<const Limit*, DeviceId>, Timeline> limits_;
   Forecast result_;
 };
 

@@ -1,6 +1,6 @@
 // Plays the queue forward, to find the deadlines that would be missed and the cards that would run dry.
 //
-// Cards, the CPUs and limits are taken as fluids: a task adds its share of its length to each. The front of
+// A card, the CPUs and a limit are all things of which a task takes a share for a time. The front of
 // a lane is played task by task and the rest in a few lumps, so that the cost does not grow with the queue.
 #pragma once
 

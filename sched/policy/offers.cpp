@@ -81,6 +81,7 @@ bool go_together(const Offer& one, const Offer& other) {
   const coproc::Device& a = one.card->device;
   const coproc::Device& b = other.card->device;
   const PlanClass& plan_class = one.version->facts.plan_class;
+  if (!can_team_up(a, b)) return false;
   if (plan_class.api == Api::kOpenCl &&
       a.opencl[one.fit.opencl_route].icd_library != b.opencl[other.fit.opencl_route].icd_library) {
     return false;
@@ -103,9 +104,10 @@ void settle_teams(Version& version) {
   for (Offer& offer : version.offers) {
     if (offer.refusal || offer.cards() == 1) continue;
     const Cause cause = std::ssize(able) < offer.cards() ? Cause::kTooFewCards : Cause::kNoPeers;
-    offer.refusal = Reason{cause, plan_class.peer_access ? "reach each other's memory" : "share a driver",
-                           static_cast<double>(offer.cards()), static_cast<double>(able.size()),
-                           offer.usage_rule ? offer.usage_rule : plan_class.where};
+    offer.refusal =
+        Reason{cause, plan_class.peer_access ? "reach each other's memory" : "one process can use together",
+               static_cast<double>(offer.cards()), static_cast<double>(able.size()),
+               offer.usage_rule ? offer.usage_rule : plan_class.where};
   }
 }
 

@@ -133,6 +133,14 @@ void resume_suspended(World& world) {
   }
 }
 
+Bytes memory_in_cpu_tasks(const World& world) {
+  Bytes memory;
+  for (const auto& [id, process] : world.processes) {
+    if (process.cards.empty() && process.phase != Phase::kSuspended) memory += process.memory;
+  }
+  return memory;
+}
+
 bool take_cpu_turn(World& world, Lane& lane) {
   Entry& entry = lane.head();
   if (barrier(world, entry, *lane.on_cpus)) return false;
@@ -143,14 +151,31 @@ bool take_cpu_turn(World& world, Lane& lane) {
   }
   if (lack->cause == Cause::kCpus) world.cpus_held_for = &entry;
   const bool pressing = overdue(world, lane) || tier_of(world, entry, kCpuSide) == Tier::kUrgent;
-  if (lack->cause == Cause::kHostMemory && pressing) world.memory_held += std::get<Bytes>(lack->need);
+  if (lack->cause == Cause::kHostMemory && pressing && world.cpus_held_for == nullptr &&
+      (neglected(world, lane) ||
+       std::get<Bytes>(lack->have) + memory_in_cpu_tasks(world) >= entry.task.memory)) {
+    world.cpus_held_for = &entry;
+  }
   return false;
+}
+
+/// The main memory that GPU tasks must leave for a CPU task that has long gone without.
+Bytes memory_owed_to_cpu_work(World& world) {
+  Bytes owed;
+  for (const Lane* lane : waiting_lanes(world, kCpuSide)) {
+    if (!neglected(world, *lane) || lane->project->share[kCpuSide] <= 0) continue;
+    if (barrier(world, lane->head(), *lane->on_cpus)) continue;
+    const auto lack = lack_of_room(world, lane->head(), *lane->on_cpus);
+    if (!lack || lack->cause == Cause::kHostMemory) owed = std::max(owed, lane->head().task.memory);
+  }
+  return owed;
 }
 
 }  // namespace
 
 void place_on_cards(World& world) {
   Bytes held_from_cpu_tasks;
+  world.memory_owed = memory_owed_to_cpu_work(world);
   in_turn(world, kGpuSide, [&](Lane& lane) {
     if (try_start(world, lane.head()) || try_later_task(world, lane)) return true;
     const Entry& entry = lane.head();
@@ -160,11 +185,10 @@ void place_on_cards(World& world) {
     if (std::ranges::count(world.cards, &entry, &Card::held_for) == 0) hold_cards(world, entry);
     return false;
   });
-  world.memory_held += held_from_cpu_tasks;
+  world.memory_held = world.memory_owed > Bytes{} ? Bytes{} : world.memory_held + held_from_cpu_tasks;
 }
 
 void place_on_cpus(World& world) {
-  const Bytes held_for_cards = world.memory_held;
   bool resumed = false;
   in_turn(world, kCpuSide, [&](Lane& lane) {
     if (tier_of(world, lane.head(), kCpuSide) != Tier::kUrgent && !std::exchange(resumed, true)) {
@@ -173,7 +197,6 @@ void place_on_cpus(World& world) {
     return take_cpu_turn(world, lane);
   });
   if (!resumed) resume_suspended(world);
-  world.memory_held = held_for_cards;
 }
 
 }  // namespace stoker::sched::policy

@@ -58,7 +58,7 @@ Start book(World& world, Entry& entry, std::span<const Offer* const> team, bool 
   }
   entry.lane->project->running_rate[process.side()] += process.rate;
   if (world.rules.pin_cpus) order.pinned_cpus = cpus_near(team);
-  order.isolate = world.rules.isolate && lead.card != nullptr;
+  order.isolate = lead.card != nullptr && (world.rules.isolate || !lead.card->device.slice_of.empty());
   return order;
 }
 

@@ -38,13 +38,13 @@ std::optional<Reason> limit_reached(const World& world, const Offer& offer, cons
 }
 
 std::optional<Reason> too_slow(const World& world, const Entry& entry, const Offer& offer) {
-  if (!entry.task.deadline || entry.lane->on_cards.size() < 2) return std::nullopt;
+  if (!entry.task.deadline || entry.lane->on_cards.size() < 2 || offer.cards() > 1) return std::nullopt;
   const Seconds left = *entry.task.deadline - world.now();
   const auto here = duration(world, entry, offer);
   if (!here || with_margin(*here) <= left) return std::nullopt;
   const auto faster = [&](const Offer* other) {
     const auto there = duration(world, entry, *other);
-    return there && *there <= left && with_margin(*there) < *here;
+    return other->cards() == 1 && there && *there <= left && with_margin(*there) < *here;
   };
   if (std::ranges::none_of(entry.lane->on_cards, faster)) return std::nullopt;
   return Reason{Cause::kTooSlow, "", *here, left};
@@ -162,7 +162,7 @@ std::optional<Reason> lack_of_overlap(const World& world, const Offer& offer) {
 std::optional<Reason> lack_of_host_memory(const World& world, const Entry& entry, const Offer& offer) {
   const Bytes need = std::max(entry.task.memory, offer.fit.memory);
   if (world.host.memory == Bytes{} || need == Bytes{}) return std::nullopt;
-  Bytes free = world.host.memory - world.memory_held;
+  Bytes free = world.host.memory - world.memory_held - (offer.card != nullptr ? world.memory_owed : Bytes{});
   for (const auto& [id, process] : world.processes) free -= process.memory;
   if (need <= free) return std::nullopt;
   return Reason{Cause::kHostMemory, "", need, std::max(free, Bytes{})};

@@ -9,6 +9,7 @@ namespace {
 
 /// The part of a card's peak that apps typically reach. BOINC's figure, so that shares mean the same.
 constexpr double kCardEfficiency = 0.2;
+constexpr double kSlicesOfNeglect = 6;
 
 bool sides_are_separate(const Rules& rules) { return rules.separate_shares || !rules.shares.empty(); }
 
@@ -78,11 +79,21 @@ bool overdue(const World& world, const Lane& lane) {
   return lane.waiting_since && world.now() - *lane.waiting_since > world.rules.time_slice;
 }
 
+bool neglected(const World& world, const Lane& lane) {
+  return lane.waiting_since && world.now() - *lane.waiting_since > kSlicesOfNeglect * world.rules.time_slice;
+}
+
 Rank rank_of(const World& world, const Entry& entry, Side side) {
   const Lane& lane = *entry.lane;
-  const Tier tier = tier_of(world, entry, side);
+  Tier tier = tier_of(world, entry, side);
+  double key = tier == Tier::kUrgent ? to_unix(entry.deadline()) : standing(world, *lane.project, side);
+  // No deadline will ever come to the rescue of a local task.
+  if (!entry.task.deadline && neglected(world, lane)) {
+    tier = Tier::kUrgent;
+    key = -(world.now() - *lane.waiting_since).count();
+  }
   return {tier,
-          tier == Tier::kUrgent ? to_unix(entry.deadline()) : standing(world, *lane.project, side),
+          key,
           entry.task.checkpoint.run_time == Seconds{},
           side == kCpuSide || overdue(world, lane) ? 0 : lane.on_cards.size(),
           entry.deadline(),

@@ -21,6 +21,9 @@ enum class Tier { kUrgent, kOrdinary, kBackup };
 /// It has gone a time slice without a start.
 [[nodiscard]] bool overdue(const World& world, const Lane& lane);
 
+/// It has gone so long without one that it goes before all others, and keeps main memory even from cards.
+[[nodiscard]] bool neglected(const World& world, const Lane& lane);
+
 /// Lower goes first.
 struct Rank {
   Tier tier = Tier::kOrdinary;

@@ -61,6 +61,12 @@ bool outranked(World& world, const Process& standby, const Card& card) {
   });
 }
 
+/// For a reason that could come up again at once, were the task to stand by a second time.
+void revoke_for_good(World& world, Process& standby, std::string reason) {
+  standby.entry->no_standby = true;
+  stop(world, standby, std::move(reason));
+}
+
 void review_standby(World& world, Process& standby) {
   bool free = true;
   for (const DeviceId id : standby.cards) {
@@ -75,9 +81,13 @@ void review_standby(World& world, Process& standby) {
   }
   if (!free) return;
   for (const DeviceId id : standby.cards) {
-    const auto reason = barrier(world, *standby.entry, *standby.entry->lane->on(world.card(id)));
+    const Card& card = *world.card(id);
+    const Offer& offer = *standby.entry->lane->on(&card);
+    const auto reason = barrier(world, *standby.entry, offer);
+    // It is to follow a task on this card that counts towards the same limit.
+    if (reason && !barrier(world, *standby.entry, offer, all_on(card))) return;
     // Its own memory is in place, whatever other programs have taken since.
-    if (reason && reason->cause != Cause::kVideoMemoryTaken) return stop(world, standby, to_string(*reason));
+    if (reason && reason->cause != Cause::kVideoMemoryTaken) return revoke_for_good(world, standby, to_string(*reason));
   }
   promote(world, standby);
 }
@@ -102,11 +112,13 @@ void free_standbys_for_idle_cards(World& world) {
     for (Process* standby : standbys) {
       const Offer* offer = standby->entry->lane->on(&card);
       if (offer == nullptr || offer->cards() > 1 || barrier(world, *standby->entry, *offer)) continue;
+      const auto lack = lack_of_room(world, *standby->entry, *offer);
+      if (lack && lack->cause != Cause::kHostMemory) continue;
       if (about_to_get_card(world, *standby)) {
         world.wake_at(world.now() + 2 * startup_of(world, standby->version));
         continue;
       }
-      if (on_their_way-- <= 0) stop(world, *standby, coproc::label(card.device) + " came free first");
+      if (on_their_way-- <= 0) revoke_for_good(world, *standby, coproc::label(card.device) + " came free first");
       break;
     }
   }

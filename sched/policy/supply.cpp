@@ -116,7 +116,9 @@ class Quartermaster {
     for (Consumer& consumer : consumers_) {
       if (task_is_coming(consumer.card)) consumer.idle = 0;
       consumer.queued = far_[consumer.side].busy[consumer.id];
-      consumer.low = near_[consumer.side].busy[consumer.id] < low_ * (1 - kSlack);
+      // Otherwise the first project to answer would end the round, and the others never get their part.
+      const bool refilling = world_.refilling.contains(consumer.id) && consumer.queued < 0.9 * full_;
+      consumer.low = refilling || near_[consumer.side].busy[consumer.id] < low_ * (1 - kSlack);
     }
   }
 
@@ -199,6 +201,17 @@ class Quartermaster {
     claim.reason = *blocked;
   }
 
+  /// The work that would go ahead of the project's new tasks, if all went by deadline.
+  Seconds queued_before(const ProjectState& project, const Consumer& consumer) {
+    Seconds queued{};
+    for (const auto& [id, other] : world_.projects) {
+      if (other.deadline_span && *other.deadline_span <= 1.5 * *project.deadline_span) {
+        queued += far_[consumer.side].held[{id, consumer.id}];
+      }
+    }
+    return queued;
+  }
+
   Claim claim_for(ProjectState& project, const Consumer& consumer) {
     Claim claim{&project, &consumer};
     if (auto reason = ruled_out(project, consumer)) {
@@ -207,7 +220,7 @@ class Quartermaster {
     }
     weigh_versions(claim);
     if (claim.most > Seconds{} && project.deadline_span) {
-      claim.most = std::clamp(*project.deadline_span / 2 - consumer.queued,
+      claim.most = std::clamp(*project.deadline_span / 2 - queued_before(project, consumer),
                               Seconds{consumer.idle > 0 ? 1 : 0}, std::max(claim.most, Seconds{1}));
       if (claim.most == Seconds{}) claim.reason = {Cause::kBarred, "more could not be done by its deadlines"};
     }
@@ -238,7 +251,7 @@ class Quartermaster {
 
   void divide(const Consumer& consumer, std::span<Claim> claims) {
     const Seconds lacking =
-        std::max(full_ - consumer.queued, consumer.low ? low_ / consumer.instances : Seconds{1});
+        std::max({full_ - consumer.queued, low_ - near_[consumer.side].busy[consumer.id], Seconds{1}});
     const Claim* winner = nullptr;
     for (int portion = 0; portion < kPortions; ++portion) {
       Claim* claim = most_deserving(claims);
@@ -251,6 +264,8 @@ class Quartermaster {
       if (lacking == Seconds{1}) claim->granted = lacking;
       if (claim->one_task || lacking == Seconds{1}) break;
     }
+    world_.refilling.erase(consumer.id);
+    if (winner != nullptr && !winner->one_task) world_.refilling.insert(consumer.id);
     for (Claim& claim : claims) {
       if (claim.granted > Seconds{}) {
         promise_limits(claim);
@@ -308,8 +323,10 @@ class Quartermaster {
       request.req_secs += claim->granted * consumer.instances * speed;
       request.req_instances += claim->one_task ? std::min(consumer.idle, 1.0) : consumer.idle;
     }
-    // New work with a near deadline waits only for the tasks that are already going by deadline.
-    if (world_.outlook.urgent_until[lead.consumer->side]) request.estimated_delay = lead.consumer->queued;
+    // While no task goes by deadline, new work with a near one would go first.
+    if (world_.outlook.urgent_until[lead.consumer->side])
+      request.estimated_delay =
+          project.deadline_span ? queued_before(project, *lead.consumer) : lead.consumer->queued;
     return request;
   }
 

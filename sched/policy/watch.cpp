@@ -55,7 +55,7 @@ void check_card(World& world, Process& process, std::span<const coproc::Reading>
 
 void ask_for_card_check(World& world, Process& process) {
   const auto gpus = std::ranges::count_if(world.cards, [](const Card& card) { return !card.is_cpu(); });
-  if (gpus < 2 || process.cpu_work || process.pid == 0 || world.rules.isolate) return;
+  if (gpus < 2 || process.cpu_work || world.rules.isolate) return;
   if (world.card_checks[{process.version, process.place()}] >= kCardCheckTries) return;
   const Time due = process.check_card_at.value_or(process.since + kCardCheckDelay);
   process.check_card_at = due;

@@ -242,13 +242,15 @@ struct World {
   std::set<std::pair<VersionId, DeviceId>> proven;  ///< Those whose last task succeeded.
   std::map<std::pair<VersionId, DeviceId>, int> card_checks;
   Outlook outlook;
+  std::set<DeviceId> refilling;  ///< The cards, or kCpuId, that ran low and are not yet full again.
 
   std::optional<Time> clock;
   std::uint64_t next_order = 0;
   bool offers_stale = true;
   const Entry* cpus_held_for = nullptr;
-  Bytes memory_held;
-  Plan plan;  ///< Gathers until decide() hands it over.
+  Bytes memory_held;  ///< For GPU tasks that wait for it.
+  Bytes memory_owed;  ///< To a CPU task, by GPU tasks.
+  Plan plan;          ///< Gathers until decide() hands it over.
 
   [[nodiscard]] Time now() const { return clock.value_or(Time{}); }
   [[nodiscard]] Card* card(DeviceId id);

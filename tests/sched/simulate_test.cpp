@@ -1,0 +1,43 @@
+#include "sched/sim/simulate.h"
+
+#include "base/files.h"
+#include "tests/sched/rig.h"
+
+namespace stoker::sched::sim {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(Simulation, AMonthOnThreeUnlikeCardsMeetsEveryTarget) {
+  const auto scenario = read_scenario(read_file(STOKER_THREE_CARDS).value(), "three-cards.xml");
+  ASSERT_TRUE(scenario) << scenario.error().message;
+  const Report report = simulate(*scenario, {}, 30 * kDay, 1);
+  EXPECT_GT(report.tasks_done, 3000U);
+  EXPECT_EQ(report.missed_deadlines, 0U);
+  ASSERT_EQ(report.cards.size(), 3U);
+  for (const auto& card : report.cards) EXPECT_LT(card.idle, 0.005) << card.name;
+  for (const auto& share : report.shares) EXPECT_NEAR(share.got, share.wanted, 0.02) << share.project;
+  EXPECT_LT(report.lost_work, Seconds{60});
+}
+
+TEST(Simulation, CountsWhatGoesWrong) {
+  const auto scenario = read_scenario(R"(<scenario><host><card><name>X</name><count>2</count></card></host>
+<project><name>P</name><app><name>late</name><minutes>120</minutes><deadline_days>0.05</deadline_days></app>
+<app><name>huge</name><gpu_ram_mb>99000</gpu_ram_mb></app></project></scenario>)",
+                                      "s.xml");
+  const Report report = simulate(scenario.value(), {.exclusions = {{{.number = 1}}}}, kDay, 1);
+  EXPECT_GT(report.missed_deadlines, 0U);
+  EXPECT_EQ(report.cards.at(1).idle, 1);
+  EXPECT_THAT(report.warnings.at(0), HasSubstr("app huge can never run"));
+}
+
+TEST(Simulation, AScenarioWithAMistakeIsRefused) {
+  const auto scenario = read_scenario(
+      "<scenario><project><name>P</name>\n<app><name>a</name><plan_class>gpu</plan_class></app></project></"
+      "scenario>",
+      "s.xml");
+  EXPECT_THAT(scenario.error().message, HasSubstr("s.xml:2: there is no plan class \"gpu\"; choose one of"));
+}
+
+}  // namespace
+}  // namespace stoker::sched::sim
