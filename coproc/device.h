@@ -144,6 +144,9 @@ struct Device {
   std::optional<bool> pageable_memory_access;
   bool dma_buf = false;
   std::string slice_of;  ///< For a MIG slice, the UUID of the whole card.
+  /// A slice that CUDA shows only once CUDA_VISIBLE_DEVICES names it alone, and then as device 0. The numbers
+  /// in its routes lie beyond the real ones: they keep it distinct, and lead nowhere.
+  bool needs_isolation = false;
   std::vector<Match> matches;
 
   [[nodiscard]] bool usable() const { return unusable_because.empty(); }

@@ -156,13 +156,15 @@ struct ContextRequest {
 std::vector<ContextRequest> context_requests(const Device& device) {
   std::vector<ContextRequest> requests;
   if (!device.usable()) return requests;
-  if (device.cuda)
-    requests.push_back({&device, "CUDA", {"cuda-context", std::to_string(raw(device.cuda->ordinal))}});
+  const auto number = [&](auto index) {
+    return device.needs_isolation ? device.uuid : std::to_string(raw(index));
+  };
+  if (device.cuda) requests.push_back({&device, "CUDA", {"cuda-context", number(device.cuda->ordinal)}});
   for (const OpenClRoute& route : device.opencl) {
     ContextRequest request{&device,
                            fmt::format("OpenCL ({})", route.platform_name),
                            {"opencl-context", route.icd_library, std::to_string(route.icd_platform_index),
-                            std::to_string(raw(route.device_index))}};
+                            number(route.device_index)}};
     if (std::ranges::count(requests, request.arguments, &ContextRequest::arguments) == 0)
       requests.push_back(request);
   }

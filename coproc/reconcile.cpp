@@ -76,6 +76,32 @@ void link_peers(std::vector<FoundCard>& cards) {
   }
 }
 
+/// CUDA shows a process one MIG slice. The others are reached like that one, by naming them. A user's own
+/// CUDA_VISIBLE_DEVICES is left to stand.
+void open_hidden_slices(std::vector<Device>& devices) {
+  const auto shown = std::ranges::find_if(
+      devices, [](const Device& device) { return device.cuda && !device.slice_of.empty(); });
+  if (shown == devices.end()) return;
+  int number = static_cast<int>(
+      std::ranges::count_if(devices, [](const Device& device) { return device.cuda.has_value(); }));
+  for (Device& slice : devices) {
+    if (slice.slice_of.empty() || slice.cuda || !slice.opencl.empty()) continue;
+    slice.needs_isolation = true;
+    slice.unusable_because.clear();
+    slice.cuda = CudaRoute{CudaOrdinal{number}, shown->cuda->driver_cuda_version};
+    if (slice.compute_capability == shown->compute_capability)
+      slice.fp32_to_fp64_ratio = shown->fp32_to_fp64_ratio;
+    for (OpenClRoute route : shown->opencl) {
+      route.device_index = route.gpu_index = static_cast<OpenClIndex>(number);
+      route.device_name = slice.name;
+      route.global_memory = slice.memory;
+      route.details.compute_units = slice.compute_units;
+      slice.opencl.push_back(std::move(route));
+    }
+    ++number;
+  }
+}
+
 bool are_linked(const Device& a, const Device& b) {
   return std::ranges::count(a.peers, b.id, &Peer::id) + std::ranges::count(b.peers, a.id, &Peer::id) > 0;
 }
@@ -124,6 +150,7 @@ Inventory reconcile(const Sightings& sightings) {
   Inventory inventory;
   for (FoundCard& card : cards) inventory.devices.push_back(std::move(card.device));
   number_islands(inventory.devices);
+  if (!sightings.cuda_visible_devices) open_hidden_slices(inventory.devices);
   inventory.warnings = warnings_about(inventory.devices, sightings);
   return inventory;
 }

@@ -18,12 +18,14 @@ nlohmann::ordered_json text_if_told(const std::string& text) {
 void add_device_routes(nlohmann::ordered_json& out, const coproc::Device& device) {
   constexpr std::array kEvidence{"alone",    "uuid",       "pci_address", "pci_address_without_domain",
                                  "host_cpu", "model_name", "list_order"};
+  out["needs_isolation"] = device.needs_isolation;
   out["cuda"] = nullptr;
-  if (device.cuda)
+  if (device.cuda && !device.needs_isolation)
     out["cuda"] = {{"ordinal", raw(device.cuda->ordinal)},
                    {"driver_cuda_version", device.cuda->driver_cuda_version}};
   out["opencl"] = nlohmann::ordered_json::array();
   for (const auto& route : device.opencl) {
+    if (device.needs_isolation) break;
     out["opencl"].push_back({{"platform_index", route.platform_index},
                              {"device_index", raw(route.device_index)},
                              {"platform", route.platform_name},

@@ -16,7 +16,13 @@ std::string dash_if_empty(const std::string& text) { return text.empty() ? "-" :
 
 std::string pci_cell(const coproc::Device& device) { return device.pci ? to_string(*device.pci) : "-"; }
 
+std::string cuda_cell(const coproc::Device& device) {
+  if (device.needs_isolation) return "alone";
+  return device.cuda ? std::to_string(raw(device.cuda->ordinal)) : "-";
+}
+
 std::string opencl_cell(const coproc::Device& device) {
+  if (device.needs_isolation && !device.opencl.empty()) return "alone";
   DeviceRow slots;
   for (const auto& route : device.opencl)
     slots.push_back(fmt::format("{}:{}", route.platform_index, raw(route.device_index)));
@@ -39,7 +45,8 @@ std::string abilities_line(const coproc::Device& device) {
   add(device.compute_mode == coproc::ComputeMode::kExclusiveProcess, "exclusive process");
   add(device.gpudirect_rdma, "GPUDirect RDMA");
   add(device.dma_buf, "dma-buf");
-  add(!device.slice_of.empty(), "a MIG slice");
+  add(!device.slice_of.empty(),
+      device.needs_isolation ? "a MIG slice that CUDA shows only when named" : "a MIG slice");
   return join(parts, ", ");
 }
 
@@ -136,9 +143,9 @@ std::string device_table(const std::vector<coproc::Device>& devices) {
   std::vector<DeviceRow> rows{
       {"ID", "NAME", "PCI", "CUDA", "OPENCL", "MEMORY", "FREE", "TFLOPS", "DRIVER", "USABLE"}};
   for (const auto& device : devices) {
-    rows.push_back({to_string(device.id), device.name, pci_cell(device),
-                    device.cuda ? std::to_string(raw(device.cuda->ordinal)) : "-", opencl_cell(device),
-                    to_string(device.memory), device.free_memory ? to_string(*device.free_memory) : "-",
+    rows.push_back({to_string(device.id), device.name, pci_cell(device), cuda_cell(device),
+                    opencl_cell(device), to_string(device.memory),
+                    device.free_memory ? to_string(*device.free_memory) : "-",
                     fmt::format("{:.1f}", device.peak_fp32_flops / 1e12),
                     dash_if_empty(device.driver_version), device.usable() ? "yes" : "no"});
   }

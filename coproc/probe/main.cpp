@@ -68,7 +68,11 @@ std::optional<Report> answer(const std::vector<std::string>& words) {
   const auto is = [&](std::string_view verb, std::size_t arguments) {
     return words.size() > arguments && words[0] == verb;
   };
-  const auto number = [&](std::size_t i) { return static_cast<int>(parse_integer(words[i]).value_or(0)); };
+  // A MIG slice may stand in place of a device's number, and is then the only device.
+  const auto number = [&](std::size_t i) {
+    if (words[i].starts_with("MIG-")) ::setenv("CUDA_VISIBLE_DEVICES", words[i].c_str(), 1);
+    return static_cast<int>(parse_integer(words[i]).value_or(0));
+  };
   if (is("cuda", 1)) return probe_cuda(words[1]);
   if (is("nvml", 1)) return probe_nvml(words[1]);
   if (is("opencl", 1)) return probe_icd(words[1]);

@@ -63,6 +63,20 @@ TEST_F(Survey, GivesUpOnAHungDriverAndNamesIt) {
   EXPECT_TRUE(found.devices.at(0).usable());
 }
 
+TEST_F(Survey, ReachesEveryMigSlice) {
+  ProbeOptions options = rig("mig");
+  const auto devices = survey(options).devices;
+  EXPECT_EQ(std::ranges::count_if(devices, &Device::usable), 3);
+  EXPECT_EQ(std::ranges::count_if(devices, &Device::needs_isolation), 2);
+  EXPECT_EQ(std::ranges::count_if(try_contexts(options, devices), &ContextTrial::made), 6);
+
+  const Device& hidden = *std::ranges::find_if(devices, &Device::needs_isolation);
+  options.environment["CUDA_VISIBLE_DEVICES"] = hidden.uuid;
+  const auto narrowed = survey(options).devices;
+  ASSERT_EQ(std::ranges::count_if(narrowed, &Device::usable), 1);
+  EXPECT_EQ(std::ranges::find_if(narrowed, &Device::usable)->id, hidden.id);
+}
+
 TEST_F(Survey, ReadsIcdFilesAsPeopleSaveThem) {
   const ProbeOptions options = rig("one-nvidia");
   const std::string library = scratch / "rig/libsimcl-0.so";
