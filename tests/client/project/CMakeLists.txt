@@ -1,0 +1,2 @@
+stoker_test(project stoker_project stoker_config stoker_test_fakes)
+add_dependencies(test_project stoker_cli stokerd)
