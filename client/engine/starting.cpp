@@ -43,7 +43,7 @@ void EngineState::prepare(TaskId id) {
   }
   task.filling_slot = true;
   loop.in_background([slot = described->slot, job = described->job] { return fill_slot(slot, job); },
-                     [this, own = std::move(*described)](const Result<>& filled) { launch(own, filled); });
+                     [this, own = *described](const Result<>& filled) { launch(own, filled); });
 }
 
 void EngineState::launch(Launch launch, const Result<>& filled) {
