@@ -138,7 +138,7 @@ void Project::answered(Result<protocol::Reply> reply) {
 void Project::request_failed(std::string_view why, Seconds at_least) {
   ProjectState& state = context_.state;
   // The user's wish overrides the waits once, and not for ever.
-  if (state.errand == Errand::kUserAsked) state.errand = Errand::kProjectAsked;
+  if (state.errand == Errand::kUserAsked) state.errand = Errand::kWork;
   if (++state.failures % kFailuresBeforeMasterPage == 0) state.needs_master_page = true;
   rest_for(std::max(at_least, protocol::scheduler_backoff(state.failures)));
   trouble_ = why;
