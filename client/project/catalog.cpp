@@ -142,6 +142,7 @@ Result<> Catalog::publish() {
 
 sched::AppVersion Catalog::for_scheduler(const RemoteVersion& version) const {
   constexpr double kNextToNoCpu = 0.01;
+  constexpr double kGuessedPartOfMemory = 0.1;
   const protocol::AppVersion& info = version.info;
   const auto app = apps_.find(info.app_name);
   const bool idles =
@@ -157,8 +158,11 @@ sched::AppVersion Catalog::for_scheduler(const RemoteVersion& version) const {
     sched::PlanClass& needs = made.plan_class;
     needs.min_nvidia_compcap = proven->compute_capability;
     needs.double_precision_fp = proven->double_precision && needs.api == sched::Api::kOpenCl;
-    if (info.gpu_ram == Bytes{})
+    if (info.gpu_ram == Bytes{}) {
       needs.min_gpu_ram_mb = static_cast<double>(proven->least_memory().count >> 20);
+      // A class without a use of its own is taken to use its minimum, and no two tasks would ever fit a card.
+      needs.gpu_ram_used_mb = needs.min_gpu_ram_mb * std::min(gpu.count, 1.0) * kGuessedPartOfMemory;
+    }
     if (proven->peak_flops > 0) made.told_peak_flops = proven->peak_flops;
   }
   return made;

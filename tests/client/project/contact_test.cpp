@@ -206,6 +206,13 @@ TEST_F(Contacts, TheLeastCapableCardIsDescribedFirstAndGetsNothingSentForABetter
   EXPECT_EQ(server.uploads["u_out"], "--device 0\n");
 }
 
+TEST_F(Contacts, AVersionThatStatesNoVideoMemoryStillHandsItsCardOverEarly) {
+  engine->set_devices({card_of(0, "Card", 8, {8, 0})});
+  const std::string script = "echo \"($$): called boinc_finish(0)\" >&2\n" + std::string{test::kAppThatWaits};
+  exchange(server.version(script, kOnOneCard) + server.task("t") + server.task("u"));
+  EXPECT_TRUE(started(1));
+}
+
 TEST_F(Contacts, ARecentAppGetsTheDeviceFlagOnlyIfTheUserSaysSo) {
   const std::string version = server.version("echo \"$@\" > $(resolve out); touch boinc_finish_called",
                                              std::string{kOnOneCard} + "<api_version>7.20.5</api_version>");
