@@ -15,12 +15,13 @@
 #include "client/work/boinc.h"
 
 namespace stoker::client {
-namespace {
 
 struct FreeCurl {
   void operator()(CURL* easy) const noexcept { curl_easy_cleanup(easy); }
   void operator()(curl_slist* list) const noexcept { curl_slist_free_all(list); }
 };
+
+namespace {
 
 /// Some projects' firewalls let in only what calls itself BOINC.
 std::string user_agent() {
