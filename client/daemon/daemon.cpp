@@ -1,5 +1,6 @@
 #include "client/daemon/daemon.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "client/daemon/remote_settings.h"
@@ -134,6 +135,10 @@ void Daemon::take_inventory(const coproc::Inventory& inventory) {
   for (const coproc::Device& device : inventory.devices) {
     log_.info("Device {}: {}, {}{}", to_string(device.id), label(device), to_string(device.memory),
               device.usable() ? "" : "; not usable: " + device.unusable_because);
+  }
+  for (const coproc::Device& known : engine_.devices()) {
+    if (std::ranges::count(inventory.devices, known.id, &coproc::Device::id) > 0) continue;
+    log_.notice("{} has gone, and tasks that need it wait; `stoker doctor` may say why", label(known));
   }
   readings_.set_devices(inventory.devices);
   engine_.set_devices(inventory.devices);

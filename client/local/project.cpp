@@ -5,6 +5,7 @@
 #include "base/xml/writer.h"
 #include "client/local/admission.h"
 #include "client/local/arguments.h"
+#include "client/local/posts.h"
 #include "client/local/results.h"
 
 namespace stoker::client {
@@ -177,6 +178,12 @@ Result<Job> LocalProject::describe(const Assignment& assignment) {
                       .add("result_name", name)
                       .finish();
   return job;
+}
+
+void LocalProject::app_posted(TaskId task, const Path& slot) {
+  const Result<bool> asked = answer_posts(slot);
+  if (!asked) log_.notice("{}", asked.error().message);
+  if (asked.value_or(false)) engine_.notify_app(task, "<upload_file_status/>\n");
 }
 
 void LocalProject::collect(TaskId task, const Outcome& outcome, const Path& slot) {

@@ -43,6 +43,7 @@ class LocalProject : public WorkSource {
 
   [[nodiscard]] Result<Job> describe(const Assignment& assignment) override;
   void collect(TaskId task, const Outcome& outcome, const Path& slot) override;
+  void app_posted(TaskId task, const Path& slot) override;
 
  private:
   /// A batch that the engine knows.

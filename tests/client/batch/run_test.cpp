@@ -106,6 +106,16 @@ until [ -e "$1/go" ]; do sleep 0.01; done)");
   EXPECT_EQ(desk.read("r/a/out"), "line\n");
 }
 
+TEST(Run, StandsInForAServer) {
+  const Desk desk;
+  desk.script("app", R"(echo '<variety>v</variety>' > trickle_up.xml; touch boinc_ufr_out
+printf '\1<have_new_trickle_up/>' | dd of=boinc_mmap_file bs=1024 seek=6 conv=notrunc
+until [ -s boinc_ufs_out ]; do sleep 0.01; done; cat boinc_ufs_out)");
+  ASSERT_EQ(desk.run({"app"}).status, 0);
+  EXPECT_EQ(desk.read("r/app/trickles.txt"), "<variety>v</variety>\n");
+  EXPECT_EQ(desk.read("r/app/stdout.txt"), "<status>0</status>\n");
+}
+
 TEST(Run, NothingThatATaskStartedOutlivesIt) {
   const Desk desk;
   desk.script(
