@@ -285,9 +285,11 @@ Plan Scheduler::decide(Time now) {
   for (Card& card : world.cards) card.held_for = nullptr;
   world.cpus_held_for = nullptr;
   world.memory_held = {};
+  world.limits_owed.clear();
 
   watch_deadlines(world);
   evict(world);
+  share_limits(world);
   promote_standbys(world);
   place_on_cards(world);
   shed_cpu_work(world);

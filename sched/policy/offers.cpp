@@ -189,6 +189,8 @@ void refresh_lane(const World& world, Lane& lane) {
 
 void refresh_offers(World& world) {
   if (std::exchange(world.offers_stale, false)) {
+    world.rules_unchecked = true;
+    world.limits_owed.clear();
     std::vector<coproc::Device> devices;
     for (const Card& card : world.cards) devices.push_back(card.device);
     for (auto& [id, project] : world.projects) refresh_shares(world.rules, project);

@@ -173,6 +173,24 @@ Bytes memory_owed_to_cpu_work(World& world) {
 
 }  // namespace
 
+void share_limits(World& world) {
+  if (world.rules.limits.empty()) return;
+  const auto claim = [&](const Entry& entry) {
+    const Lane& lane = *entry.lane;
+    const bool pressing = tier_of(world, entry, kCpuSide) == Tier::kUrgent || neglected(world, lane);
+    if (!pressing || lane.on_cpus == nullptr || !lane.on_cards.empty()) return;
+    world.limits_owed.insert(lane.on_cpus->limits.begin(), lane.on_cpus->limits.end());
+  };
+  for (const Lane* lane : waiting_lanes(world, kCpuSide)) claim(lane->head());
+  for (const auto& [id, process] : world.processes) {
+    if (process.phase == Phase::kSuspended) claim(*process.entry);
+  }
+  for (const auto& [id, process] : world.processes) {
+    if (!process.computes || !process.cards.empty()) continue;
+    for (const Limit* limit : process.limits) world.limits_owed.erase(limit);
+  }
+}
+
 void place_on_cards(World& world) {
   Bytes held_from_cpu_tasks;
   world.memory_owed = memory_owed_to_cpu_work(world);

@@ -13,6 +13,8 @@ namespace {
 
 /// How long a checkpoint is worth waiting for when a deadline is at stake.
 constexpr Seconds kPatience{600};
+/// What obeying a new rule at once may cost.
+constexpr Seconds kSmallLoss{120};
 
 bool just_checkpointed(const World& world, const Process& process) {
   return process.checkpoint_at && world.now() - *process.checkpoint_at <= Seconds{2};
@@ -40,7 +42,9 @@ std::optional<Reason> must_stop_now(const World& world, const Process& process) 
 std::optional<Reason> broken_rule(const World& world, const Process& process) {
   const auto version = world.versions.find(process.version);
   if (version == world.versions.end()) return std::nullopt;
-  const Leaving itself = [&](const Process& other) { return &other == &process; };
+  const Leaving itself = [&](const Process& other) {
+    return &other == &process || other.phase == Phase::kStopping;
+  };
   for (const Offer& offer : version->second.offers) {
     if (offer.card != nullptr && std::ranges::count(process.cards, offer.place()) == 0) continue;
     auto reason = offer.refusal ? offer.refusal : barrier(world, *process.entry, offer, itself);
@@ -109,6 +113,25 @@ void give_way(World& world, Process& victim, std::string reason) {
   }
 }
 
+/// CPU tasks give way first, since they can be halted without loss.
+void enforce_rules(World& world) {
+  world.rules_unchecked = false;
+  for (const Side side : {kCpuSide, kGpuSide}) {
+    for (auto& [id, process] : world.processes) {
+      if (process.phase != Phase::kRunning || process.side() != side) continue;
+      const auto reason = broken_rule(world, process);
+      if (!reason) continue;
+      if (side == kCpuSide && reason->cause == Cause::kLimit) {
+        give_way(world, process, to_string(*reason));
+      } else if (just_checkpointed(world, process) || unsaved_work(world, process) <= kSmallLoss) {
+        stop(world, process, to_string(*reason));
+      } else {
+        world.rules_unchecked = true;
+      }
+    }
+  }
+}
+
 void preempt_side(World& world, Side side) {
   std::vector<Process*> victims;
   for (auto& [id, process] : world.processes) {
@@ -142,14 +165,9 @@ void preempt_side(World& world, Side side) {
 void evict(World& world) {
   for (auto& [id, process] : world.processes) {
     if (process.phase == Phase::kStopping || process.phase == Phase::kReleased) continue;
-    auto reason = must_stop_now(world, process);
-    const bool cheap = process.phase == Phase::kRunning && just_checkpointed(world, process);
-    // One at a time, since a stopping task still counts towards a limit.
-    const auto stopping = [](const auto& one) { return one.second.phase == Phase::kStopping; };
-    if (!reason && cheap && std::ranges::none_of(world.processes, stopping))
-      reason = broken_rule(world, process);
-    if (reason) stop(world, process, to_string(*reason));
+    if (const auto reason = must_stop_now(world, process)) stop(world, process, to_string(*reason));
   }
+  if (world.rules_unchecked) enforce_rules(world);
 }
 
 void shed_cpu_work(World& world) {

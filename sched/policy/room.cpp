@@ -18,7 +18,7 @@ bool is_leaving(const Leaving& leaving, const Process& process) { return leaving
 
 std::optional<Reason> limit_reached(const World& world, const Offer& offer, const Limit& limit,
                                     const Leaving& leaving) {
-  int running = 0;
+  int running = offer.card != nullptr && world.limits_owed.contains(&limit) ? 1 : 0;
   for (const auto& [id, process] : world.processes) {
     if (process.computes && !is_leaving(leaving, process) && std::ranges::count(process.limits, &limit) > 0 &&
         (!limit.on_each || std::ranges::count(process.cards, offer.place()) > 0)) {

@@ -9,6 +9,8 @@ namespace stoker::sched::policy {
 void watch_deadlines(World& world);
 /// Stops what may no longer run where it does.
 void evict(World& world);
+/// Cards are filled first, and would otherwise use up a limit that they share with an urgent CPU task.
+void share_limits(World& world);
 /// Opens the gates of the standbys whose cards are free, and revokes those that should not be next.
 void promote_standbys(World& world);
 /// Fills the cards, and holds those that a larger task is waiting for.

@@ -71,7 +71,8 @@ void review_standby(World& world, Process& standby) {
   bool free = true;
   for (const DeviceId id : standby.cards) {
     const Card& card = *world.card(id);
-    if (outranked(world, standby, card)) return stop(world, standby, "a more pressing task is waiting");
+    if (outranked(world, standby, card))
+      return revoke_for_good(world, standby, "a more pressing task is waiting");
     const Seconds far = std::max(Seconds{300}, 10 * lead_for(world, standby.version));
     const auto ends_soon = [&](const Process& holder) { return least_time_left(world, holder) < far; };
     if (share_in_use(card, ends_soon) + standby.share() > 1 + kSlack) {
@@ -87,7 +88,8 @@ void review_standby(World& world, Process& standby) {
     // It is to follow a task on this card that counts towards the same limit.
     if (reason && !barrier(world, *standby.entry, offer, all_on(card))) return;
     // Its own memory is in place, whatever other programs have taken since.
-    if (reason && reason->cause != Cause::kVideoMemoryTaken) return revoke_for_good(world, standby, to_string(*reason));
+    if (reason && reason->cause != Cause::kVideoMemoryTaken)
+      return revoke_for_good(world, standby, to_string(*reason));
   }
   promote(world, standby);
 }
@@ -118,7 +120,8 @@ void free_standbys_for_idle_cards(World& world) {
         world.wake_at(world.now() + 2 * startup_of(world, standby->version));
         continue;
       }
-      if (on_their_way-- <= 0) revoke_for_good(world, *standby, coproc::label(card.device) + " came free first");
+      if (on_their_way-- <= 0)
+        revoke_for_good(world, *standby, coproc::label(card.device) + " came free first");
       break;
     }
   }

@@ -247,6 +247,8 @@ struct World {
   std::optional<Time> clock;
   std::uint64_t next_order = 0;
   bool offers_stale = true;
+  bool rules_unchecked = false;        ///< A running task may be breaking one.
+  std::set<const Limit*> limits_owed;  ///< GPU tasks leave one place under each to a CPU task.
   const Entry* cpus_held_for = nullptr;
   Bytes memory_held;  ///< For GPU tasks that wait for it.
   Bytes memory_owed;  ///< To a CPU task, by GPU tasks.

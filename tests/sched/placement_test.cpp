@@ -295,6 +295,44 @@ TEST(Cpus, AWideTaskIsNotStarvedByNarrowOnes) {
   EXPECT_THAT(rig.apps_on(std::nullopt), ElementsAre("wide"));
 }
 
+TEST(Limits, ALoweredOneHaltsCpuTasksAtOnceAndLosesNothing) {
+  Rig rig{{gpu(kA)}, 2};
+  rig.add(rig.app("fold", cuda()));
+  rig.add(rig.app("plain", threads(1)), 2);
+  rig.step();
+  rig.scheduler.set_rules({.limits = {{{"P"}, 1}}});
+  rig.step(Seconds{600});
+  EXPECT_THAT(rig.halted, SizeIs(2));
+  EXPECT_THAT(rig.stops, IsEmpty());
+  rig.scheduler.set_rules({});
+  rig.step();
+  EXPECT_THAT(rig.halted, IsEmpty());
+}
+
+TEST(Limits, ANewExclusionWaitsForACheckpointIfMuchWouldBeLost) {
+  Rig rig{{gpu(kA)}};
+  const TaskId task = rig.add(rig.app("fold", cuda()));
+  rig.step();
+  rig.scheduler.set_rules({.exclusions = {{{.id = kA}}}});
+  rig.step(Seconds{600});
+  EXPECT_THAT(rig.stops, IsEmpty());
+  rig.checkpoint(task, 0.1);
+  rig.step();
+  EXPECT_THAT(rig.live, IsEmpty());
+}
+
+TEST(Limits, GpuTasksLeaveAPlaceToAnUrgentCpuTask) {
+  Rig rig{{gpu(kA)}};
+  rig.scheduler.set_rules({.limits = {{{"P"}, 1}}});
+  const TaskId first = rig.add(rig.app("fold", cuda()), 5, kHour, 7 * kDay);
+  rig.step();
+  rig.add(rig.app("plain", threads(1)), 1, kHour, 2 * kHour);
+  rig.step(kHour);
+  rig.end(first);
+  rig.step();
+  EXPECT_THAT(rig.apps_on(std::nullopt), ElementsAre("plain"));
+}
+
 TEST(Why, EachOfThreeTasksShowsItsOwnCauseWithFileAndLine) {
   Rig rig{{gpu(kA), gpu(kB)}};
   rig.scheduler.set_rules({.exclusions = {{{.number = 1}, {"P", "barred"}, {"cc_config.xml", 7}}},
