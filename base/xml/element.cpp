@@ -1,5 +1,6 @@
 #include "base/xml/element.h"
 
+#include <libxml/SAX2.h>
 #include <libxml/parser.h>
 
 #include <algorithm>
@@ -10,6 +11,9 @@
 
 namespace stoker::xml {
 namespace {
+
+constexpr int kMostLevels = 64;
+constexpr int kMostAttributes = 64;
 
 struct Free {
   void operator()(xmlParserCtxt* parser) const noexcept { xmlFreeParserCtxt(parser); }
@@ -64,11 +68,48 @@ void keep_first_error(void* context, xmlError* error) {
   if (!first && error->level == XML_ERR_FATAL) first = explain(*error);
 }
 
-void refuse_doctype(void* context, const xmlChar* /*name*/, const xmlChar* /*id*/, const xmlChar* /*url*/) {
+void stop_parsing(void* context, std::string problem, std::string mend) {
   auto* parser = static_cast<xmlParserCtxt*>(context);
   *static_cast<std::optional<Diagnostic>*>(parser->_private) =
-      Diagnostic{{.line = parser->input->line}, "a DOCTYPE is not allowed", "remove it"};
+      Diagnostic{{.line = parser->input->line}, std::move(problem), std::move(mend)};
   xmlStopParser(parser);
+}
+
+void refuse_doctype(void* context, const xmlChar* /*name*/, const xmlChar* /*id*/, const xmlChar* /*url*/) {
+  stop_parsing(context, "a DOCTYPE is not allowed", "remove it");
+}
+
+template <class... Details>
+void start_element(void* context, Details... details) {
+  if (static_cast<xmlParserCtxt*>(context)->nodeNr < kMostLevels)
+    return xmlSAX2StartElementNs(context, details...);
+  stop_parsing(context, fmt::format("elements are nested more than {} deep", kMostLevels),
+               "look for missing end tags");
+}
+
+/// The line of the first tag with too many attributes. libxml2 compares each with all before it, ahead of any
+/// callback, which takes it minutes for a few megabytes.
+std::optional<int> find_crowded_tag(std::string_view bytes) {
+  int line = 1;
+  int values = 0;
+  bool in_tag = false;
+  char quote = 0;
+  for (const char c : bytes) {
+    if (c == '\n') ++line;
+    if (c == '<') {
+      in_tag = true;
+      values = 0;
+      quote = 0;
+    } else if (quote != 0) {
+      if (c == quote) quote = 0;
+    } else if (c == '>' || c == '!') {
+      in_tag = false;
+    } else if (in_tag && (c == '"' || c == '\'')) {
+      quote = c;
+      if (++values > kMostAttributes) return line;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -102,12 +143,18 @@ bool Element::flag_of(std::string_view child) const {
 }
 
 tl::expected<Element, Diagnostic> parse(std::string_view bytes, std::string_view file) {
+  if (const auto line = find_crowded_tag(bytes)) {
+    return tl::make_unexpected(Diagnostic{{std::string{file}, *line},
+                                          fmt::format("a tag has more than {} attributes", kMostAttributes),
+                                          "look for a missing >"});
+  }
   const std::string repaired = escape_bare_ampersands(bytes);
   std::optional<Diagnostic> error;
   const std::unique_ptr<xmlParserCtxt, Free> parser{xmlNewParserCtxt()};
   parser->_private = &error;
   parser->sax->serror = keep_first_error;
   parser->sax->internalSubset = refuse_doctype;
+  parser->sax->startElementNs = start_element;
   const std::unique_ptr<xmlDoc, Free> document{
       xmlCtxtReadMemory(parser.get(), repaired.data(), static_cast<int>(repaired.size()), nullptr, nullptr,
                         XML_PARSE_NONET | XML_PARSE_NOCDATA | XML_PARSE_BIG_LINES)};
