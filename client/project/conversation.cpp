@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kFailuresBeforeMasterPage = 10;
 constexpr int kMasterFailuresBeforeDailyTries = 3;
+constexpr std::size_t kShortestRealKey = 16;  // Real ones have 32 characters or more.
 /// Even for a server that asks for no delay.
 constexpr Seconds kLeastDelay{1};
 
@@ -100,7 +101,11 @@ void Project::answered(Result<protocol::Reply> reply) {
   const std::string scheduler_url = std::exchange(contact_, nullptr)->scheduler_url();
   if (!reply) return request_failed(reply.error().message, {});
   trouble_.clear();
-  for (const protocol::Message& message : reply->messages) {
+  for (protocol::Message& message : reply->messages) {
+    // Any local user can read the log, and people post it in forums.
+    if (const std::string& key = context_.account.key; key.size() >= kShortestRealKey) {
+      message.text = replace_all(message.text, key, "(account key)");
+    }
     message.notice ? context_.log.notice("{}", message.text) : context_.log.info("{}", message.text);
     if (message.notice) trouble_ = message.text;
   }

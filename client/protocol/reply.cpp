@@ -94,7 +94,7 @@ void take_element(xml::Element element, Reply& reply) {
     reply.project_files.emplace();
     for (const xml::Element* file : element.find_all("file_ref")) decode(*file, *reply.project_files);
   } else if (element.children.empty()) {
-    reply.values.children.push_back(std::move(element));
+    reply.values.children.push_back({.name = name, .text = std::move(element.text)});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "base/units.h"
 
 namespace stoker::client::protocol {
 namespace {
@@ -15,6 +16,11 @@ constexpr std::string_view kCdata = "<![CDATA[";
 
 // Each one costs a search to the end of the text.
 constexpr int kMostUnclosedTags = 100;
+
+// A limit on bytes is not enough: four of them make an element, which takes a few hundred in memory.
+constexpr std::ptrdiff_t kMostTags = 4'000'000;
+constexpr std::size_t kMostPieces = 250'000;
+constexpr Bytes kLargestPiece = mib(1);
 
 /// Elements into which servers paste free text. A `<` in them never starts a tag.
 constexpr std::array<std::string_view, 9> kFreeText{"command_line", "cmdline",     "message",
@@ -94,6 +100,7 @@ Result<std::vector<Piece>> cut_into_pieces(std::string_view text) {
       const std::string end_tag = tag.ends_with("/>") ? "" : fmt::format("</{}>", name);
       const auto end = text.find(end_tag, tag.size());
       if (end != kNowhere) {
+        if (pieces.size() == kMostPieces) return fail("it has more than {} parts", kMostPieces);
         length = end + end_tag.size();
         pieces.push_back({name, tag.substr(name.size() + 1), text.substr(tag.size(), end - tag.size()),
                           text.substr(0, length)});
@@ -112,7 +119,15 @@ Result<std::vector<Piece>> pieces_inside(std::string_view text, std::string_view
   const auto end = text.rfind(fmt::format("</{}>", root));
   if (end == kNowhere || end < start) return fail("it is cut off before </{}>", root);
   const auto inside = start + root.size() + 2;
-  return cut_into_pieces(text.substr(inside, end - inside));
+  text = text.substr(inside, end - inside);
+  if (std::ranges::count(text, '<') > kMostTags) return fail("it has more than {} tags", kMostTags);
+  auto pieces = cut_into_pieces(text);
+  STOKER_TRY(pieces);
+  if (std::ranges::any_of(*pieces,
+                          [](const Piece& own) { return std::ssize(own.whole) > kLargestPiece.count; })) {
+    return fail("one of its parts is larger than {}", to_string(kLargestPiece));
+  }
+  return pieces;
 }
 
 Result<xml::Element> parse_piece(std::string_view whole) {

@@ -26,7 +26,8 @@ struct Piece {
 /// The elements that stand directly in `text`. Comments, loose text and unpaired tags are passed over.
 [[nodiscard]] Result<std::vector<Piece>> cut_into_pieces(std::string_view text);
 
-/// The same for what is inside the element `root`, whatever surrounds it. Fails if its end tag is missing.
+/// The same for what is inside the element `root`, whatever surrounds it. Fails if its end tag is missing,
+/// or if it passes a limit of docs/limits.md.
 [[nodiscard]] Result<std::vector<Piece>> pieces_inside(std::string_view text, std::string_view root);
 
 /// Values hold the bytes that the server meant, which are normally UTF-8.

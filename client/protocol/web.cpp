@@ -34,6 +34,7 @@ std::string project_config_url(std::string_view master_url) {
 }
 
 Result<ProjectConfig> read_project_config(std::string_view text) {
+  constexpr std::size_t kMostPlatforms = 256;
   const auto pieces = pieces_inside(text, "project_config");
   if (!pieces) return fail("the answer does not describe a BOINC project: {}", pieces.error().message);
   const xml::Element root = parse_pieces(*pieces);
@@ -49,6 +50,7 @@ Result<ProjectConfig> read_project_config(std::string_view text) {
       .error = static_cast<int>(root.integer_of("error_num").value_or(0))};
   if (const xml::Element* platforms = root.find("platforms")) {
     for (const xml::Element& platform : platforms->children) {
+      if (config.platforms.size() == kMostPlatforms) break;
       add_once(config.platforms, platform.text_of("platform_name"));
     }
   }
