@@ -24,7 +24,17 @@ struct Server::Connection {
     std::array<char, 65536> block;
     const ssize_t size = ::recv(socket.get(), block.data(), block.size(), 0);
     if (size < 0) return errno == EAGAIN;
-    return size > 0 && session.receive({block.data(), static_cast<std::size_t>(size)});
+    if (size == 0) return false;
+    if (session.receive({block.data(), static_cast<std::size_t>(size)})) return true;
+    refuse(fmt::format("the request is too long; it must stay below {} bytes", session.limit()));
+    return false;
+  }
+
+  /// Says why the connection is about to end, if that takes no waiting and breaks into no reply.
+  void refuse(std::string_view why) {
+    if (!output.empty()) return;
+    output = Session::frame(error_reply(why));
+    write();
   }
 
   bool write() {
@@ -105,8 +115,10 @@ void Server::accept(int listener) {
   if (!local && admits_ && !admits_(::inet_ntoa(peer.sin_addr))) return;
   if (connections_.size() >= kMaxConnections) {
     // Strangers who connect and say nothing cannot shut the owner out.
-    connections_.erase(
-        std::ranges::min_element(connections_, {}, [](const auto& own) { return own->session.access(); }));
+    const auto least =
+        std::ranges::min_element(connections_, {}, [](const auto& own) { return own->session.access(); });
+    (*least)->refuse(fmt::format("the daemon keeps {} connections at most; connect again", kMaxConnections));
+    connections_.erase(least);
   }
   const auto connection =
       std::make_shared<Connection>(Connection{Session{service_, local}, std::move(socket)});

@@ -18,7 +18,11 @@ Session::Session(const Service& service, bool local)
 
 bool Session::receive(std::string_view bytes) {
   input_ += bytes;
-  return input_.size() < (access_ == Access::kOwner ? kMaxOwnerRequestBytes : kMaxRequestBytes);
+  return input_.size() < limit();
+}
+
+std::size_t Session::limit() const {
+  return access_ == Access::kOwner ? kMaxOwnerRequestBytes : kMaxRequestBytes;
 }
 
 bool Session::serve_next(const Respond& respond) {

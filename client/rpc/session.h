@@ -46,6 +46,7 @@ class Session {
 
   /// Takes bytes as they arrive. False if they pass the limit, and the connection must end.
   [[nodiscard]] bool receive(std::string_view bytes);
+  [[nodiscard]] std::size_t limit() const;
   /// Hands the oldest whole request to its handler. False if there is none.
   bool serve_next(const Respond& respond);
   /// Whether to hang up once the last reply is out.

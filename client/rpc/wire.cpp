@@ -22,7 +22,8 @@ Result<UniqueFd> open_unix_socket(const Path& data_dir, SocketRole role) {
   const auto folder = open_file(data_dir, O_PATH | O_DIRECTORY);
   STOKER_TRY(folder);
   sockaddr_un address{.sun_family = AF_UNIX};  // It holds only 108 bytes of path.
-  fmt::format_to(address.sun_path, "/proc/self/fd/{}/{}", folder->get(), kSocketName);
+  fmt::format("/proc/self/fd/{}/{}", folder->get(), kSocketName)
+      .copy(address.sun_path, sizeof address.sun_path);
   const auto* any = reinterpret_cast<const sockaddr*>(&address);
   UniqueFd socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
   if (role == SocketRole::kConnect) {
