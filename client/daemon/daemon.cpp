@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "client/daemon/log_file.h"
 #include "client/daemon/remote_settings.h"
 #include "client/daemon/status_rpc.h"
 #include "client/gui/operations.h"
@@ -26,6 +27,7 @@ Daemon::Daemon(Loop& loop, Store& store, Path data_dir, const DaemonFlags& flags
       local_(loop, store, engine_, data_dir_, log_),
       rpc_(loop) {
   engine_.on_wants_readings = [this](bool wanted) { readings_.set_wanted(wanted); };
+  if (flags.daemon || flags.redirectio) journal_.before_line = [this] { rotate_log_files(data_dir_); };
   engine_.on_failure_on_card = [this] { watcher_.refresh(); };
 }
 

@@ -21,6 +21,7 @@ void Journal::add(LogEntry entry) {
   const std::string line =
       fmt::format("{} [{}] {}{}\n", to_string(loop_.now()), entry.project.empty() ? "---" : entry.project,
                   entry.severity == Severity::kNotice ? "Notice: " : "", entry.text);
+  before_line();
   std::fputs(line.c_str(), stdout);
   std::fflush(stdout);
   messages_.push_back({messages_.empty() ? 1 : messages_.back().number + 1, loop_.now(), std::move(entry)});

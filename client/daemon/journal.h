@@ -23,6 +23,8 @@ class Journal {
   }
   [[nodiscard]] const std::deque<Message>& messages() const { return messages_; }
 
+  std::function<void()> before_line = [] {};
+
  private:
   void add(LogEntry entry);
 

@@ -1,29 +1,16 @@
 // `stokerd`
-#include <fcntl.h>
 #include <sys/statvfs.h>
 
 #include <csignal>
 
 #include "client/daemon/daemon.h"
+#include "client/daemon/log_file.h"
 #include "client/store/lock.h"
 
 namespace stoker::client {
 namespace {
 
 constexpr std::uint64_t kRoomToStart = 512 << 10;
-
-/// A log that has passed this size by the next start is set aside, in place of the one set aside before.
-constexpr std::uintmax_t kLargestLogFile = 2 << 20;
-
-Result<> redirect(int fd, const Path& file) {
-  std::error_code error;
-  if (const auto size = std::filesystem::file_size(file, error); !error && size > kLargestLogFile) {
-    STOKER_TRY(move_path(file, Path{file}.replace_extension("old")));
-  }
-  return open_file(file, O_WRONLY | O_CREAT | O_APPEND).map([&](const UniqueFd& log) {
-    ::dup2(log.get(), fd);
-  });
-}
 
 /// Exiting would leave a host idle for good if its disk was full for a moment at boot.
 void wait_for_disk(const Path& dir) {
@@ -44,8 +31,7 @@ void wait_for_disk(const Path& dir) {
 Result<UniqueFd> settle_in(const DaemonFlags& flags) {
   auto lock = lock_data_dir(flags.dir);
   if (!lock || !(flags.daemon || flags.redirectio)) return lock;
-  STOKER_TRY(redirect(STDOUT_FILENO, Path{flags.dir} / "stdoutdae.txt"));
-  STOKER_TRY(redirect(STDERR_FILENO, Path{flags.dir} / "stderrdae.txt"));
+  STOKER_TRY(redirect_to_log_files(flags.dir));
   if (!flags.daemon) return lock;
   lock->reset();  // The child does not inherit it, and must not find the parent holding it.
   if (std::freopen("/dev/null", "r", stdin) == nullptr || ::daemon(1, 1) != 0)
