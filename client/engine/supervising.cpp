@@ -1,5 +1,6 @@
 #include "client/engine/state.h"
 #include "client/runner/slot.h"
+#include "client/runner/stderr_limit.h"
 #include "client/work/boinc.h"
 
 namespace stoker::client {
@@ -53,6 +54,7 @@ void EngineState::supervise() {
   for (const TaskId id : engine.active_tasks()) {
     ActiveTask& task = active.at(id);
     task.process->exchange_messages();
+    limit_stderr(loop, task.process->launch().slot / kStderrName);
     if (!task.booked || task.process->on_standby() || !tasks.contains(id)) continue;
     if (ticks % kTicksPerMeasurement == 0) task.process->measure();
     scheduler.task_progressed(id, task.process->progress(), loop.now());

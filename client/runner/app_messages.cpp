@@ -9,9 +9,11 @@
 namespace stoker::client {
 namespace {
 
+constexpr double kLargestSensible = 1e11;  // In seconds, a thousand cores for three years.
+
 std::optional<double> status_number(std::string_view text, std::string_view name) {
   const auto value = parse_real(between(text, fmt::format("<{}>", name), "<").value_or(""));
-  return value && *value >= 0 ? value : std::nullopt;
+  return value && *value >= 0 && *value <= kLargestSensible ? value : std::nullopt;
 }
 
 }  // namespace

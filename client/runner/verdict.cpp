@@ -48,7 +48,9 @@ Verdict judge_exit(const ExitEvidence& evidence) {
   if (status == 0 && evidence.finish_file) return {kSucceeded};
   if (record.told_to_end) return {kInterrupted, 0, "was stopped"};
   if (WIFSIGNALED(status)) return judge_signal(status, evidence.boinc_app);
-  if (const auto& pause = evidence.temporary_exit) return {kGaveUp, 0, pause->reason, pause->delay};
+  if (const auto& pause = evidence.temporary_exit) {
+    return {kGaveUp, 0, pause->reason.empty() ? "asked for a pause" : pause->reason, pause->delay};
+  }
   if (status != 0) return {kFailed, WEXITSTATUS(status), fmt::format("exit status {}", WEXITSTATUS(status))};
   return evidence.boinc_app ? Verdict{kGaveUp, 0, "exited without finishing"} : Verdict{kSucceeded};
 }
