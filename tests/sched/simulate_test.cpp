@@ -9,6 +9,7 @@ namespace {
 using testing::HasSubstr;
 
 TEST(Simulation, AMonthOnThreeUnlikeCardsMeetsEveryTarget) {
+  if (STOKER_OPTIMISED == 0) GTEST_SKIP() << "takes a second when optimised, and minutes when not";
   const auto scenario = read_scenario(read_file(STOKER_THREE_CARDS).value(), "three-cards.xml");
   ASSERT_TRUE(scenario) << scenario.error().message;
   const Report report = simulate(*scenario, {}, 30 * kDay, 1);
