@@ -160,11 +160,15 @@ void EngineState::forget(TaskId id) {
     task->second.slot_to_give_back = record.slot;
     return end_process(id, AppProcess::Ending::kKill);
   }
+  discard(id, record);
+  scheduler.remove_task(id);
+  engine.reconsider();
+}
+
+void EngineState::discard(TaskId id, const TaskRecord& record) {
   if (KeeperLink leftover{loop, {}}; record.keeper && leftover.connect(*record.keeper))
     leftover.send({SIGKILL, true});
   if (record.slot) slots.give_back(*record.slot, id);
-  scheduler.remove_task(id);
-  engine.reconsider();
 }
 
 void EngineState::report_if_stopped() {

@@ -211,6 +211,12 @@ void Engine::abort_task(TaskId id, int exit_status, std::string message) {
 }
 
 Result<> Engine::remove_task(TaskId id) {
+  if (!state_->tasks.contains(id)) {
+    // It has not been offered since the last start, but may still have a slot.
+    auto record = state_->ledger.load(id);
+    STOKER_TRY(record);
+    return state_->ledger.remove(id).map([&] { state_->discard(id, *record); });
+  }
   return state_->ledger.remove(id).map([&] { state_->forget(id); });
 }
 

@@ -81,6 +81,7 @@ struct EngineState {
   void sync_and_conclude(TaskId id, const Launch& launch);
   void conclude(TaskId id);
   void forget(TaskId id);
+  void discard(TaskId id, const TaskRecord& record);
   void report_if_stopped();
 
   Engine& engine;

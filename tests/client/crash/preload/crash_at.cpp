@@ -1,0 +1,71 @@
+// Preloaded into the daemon, it kills the process just before its CRASH_AT'th change to the world: a commit,
+// a write to a file, a change to a folder, a new process, or a message. The daemon itself knows nothing of
+// this.
+#include <dlfcn.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace {
+
+std::atomic<long> steps_left{-1};
+
+[[gnu::constructor]] void arm() {
+  if (const char* count = std::getenv("CRASH_AT")) steps_left = std::atol(count);
+  ::unsetenv("LD_PRELOAD");
+}
+
+/// The C library's own function, unless this is the step to die at.
+template <class Function>
+Function* step(Function* /*ours*/, const char* name, bool counts = true) {
+  if (counts && --steps_left == 0) ::kill(::getpid(), SIGKILL);
+  return reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, name));
+}
+
+/// SQLite writes each page of its log after a header of 24 bytes, whose second word is set only for a commit.
+bool is_commit(const void* bytes, size_t size) {
+  return size == 24 && std::memcmp(static_cast<const char*>(bytes) + 4, "\0\0\0", 4) != 0;
+}
+
+bool is_state_file(int fd) {
+  struct stat status {};
+  return fd > STDERR_FILENO && ::fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved ones.
+extern "C" {
+
+ssize_t pwrite64(int fd, const void* bytes, size_t size, off64_t at) {
+  return step(pwrite64, __func__, is_commit(bytes, size))(fd, bytes, size, at);
+}
+ssize_t write(int fd, const void* bytes, size_t size) {
+  return step(write, __func__, is_state_file(fd))(fd, bytes, size);
+}
+ssize_t send(int fd, const void* bytes, size_t size, int flags) {
+  return step(send, __func__)(fd, bytes, size, flags);
+}
+int rename(const char* from, const char* to) noexcept { return step(rename, __func__)(from, to); }
+int renameat(int from_dir, const char* from, int to_dir, const char* to) noexcept {
+  return step(renameat, __func__)(from_dir, from, to_dir, to);
+}
+int mkdir(const char* path, mode_t mode) noexcept { return step(mkdir, __func__)(path, mode); }
+int symlink(const char* target, const char* path) noexcept { return step(symlink, __func__)(target, path); }
+int unlink(const char* path) noexcept { return step(unlink, __func__)(path); }
+int unlinkat(int dir, const char* path, int flags) noexcept {
+  return step(unlinkat, __func__)(dir, path, flags);
+}
+int posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_actions_t* actions,
+                const posix_spawnattr_t* attributes, char* const* argv, char* const* environment) {
+  return step(posix_spawn, __func__)(pid, path, actions, attributes, argv, environment);
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
