@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/xml/repair.h"
 
 namespace stoker::xml {
 namespace {
@@ -20,10 +21,13 @@ std::optional<double> read_number(const Element& element, const FieldSpec& spec,
   if (!holds_only_text(element, findings)) return std::nullopt;
   const auto value = parse_real(element.text);
   if (!value) {
-    const bool comma = element.text.find(',') != std::string::npos;
+    const auto has = [&](char sign) { return element.text.find(sign) != std::string::npos; };
     findings.add(element, fmt::format("<{}> needs a number, not \"{}\"", element.name, element.text),
-                 comma ? "write one number, with a point for decimals and no commas"
-                       : "write digits only, without a unit");
+                 element.text.empty()                            ? "fill it in, or remove it"
+                 : has(',') && spec.holds == Holds::kWholeNumber ? "write one whole number, with no commas"
+                 : has(',') ? "write one number, with a point for decimals and no commas"
+                 : has(':') ? "write a decimal, such as 8.5 for 8:30"
+                            : "write digits only, without a unit");
     return std::nullopt;
   }
   if (*value >= spec.min && *value <= spec.max) return value;
@@ -37,17 +41,58 @@ void report_unknown(const Element& parent, const Element& child, std::span<const
                     Findings& findings) {
   std::vector<std::string_view> names;
   for (const FieldSpec& spec : specs) names.push_back(spec.name);
+  for (const FieldSpec& spec : specs) {
+    if (spec.inside == nullptr || std::ranges::count(spec.inside(), child.name, &FieldSpec::name) == 0)
+      continue;
+    return findings.add(child, fmt::format("<{}> has no effect directly in <{}>", child.name, parent.name),
+                        fmt::format("put it between <{0}> and </{0}>", spec.name));
+  }
   const auto meant = closest_name(child.name, names);
   findings.add(child, fmt::format("<{}> does not belong in <{}>", child.name, parent.name),
                meant ? fmt::format("did you mean <{}>?", *meant) : "move or remove it");
 }
 
+bool means_yes(std::string_view word) { return word.empty() || word == "1" || word == "true"; }
+
+void read_child(const Element& child, const FieldSpec& spec, Findings& findings,
+                const std::function<void()>& read) {
+  const std::size_t mistakes = findings.mistakes.size();
+  const std::string outer = findings.path;
+  findings.path += (outer.empty() ? "" : "/") + child.name;
+  read();
+  if (spec.holds == Holds::kUnused) {
+    findings.unused.push_back({child.name, findings.where(child)});
+  } else if (spec.holds != Holds::kElements && findings.mistakes.size() == mistakes) {
+    const char* on_or_off = means_yes(lower_case(child.text)) ? "1" : "0";
+    findings.taken.push_back(
+        {findings.path, spec.holds == Holds::kSwitch ? on_or_off : child.text, findings.where(child)});
+  }
+  findings.path = outer;
+}
+
 }  // namespace
+
+void describe_value(FieldSpec& spec, bool usual) {
+  spec.holds = Holds::kSwitch;
+  spec.usual = usual ? 1 : 0;
+}
+
+void describe_value(FieldSpec& spec, int usual) {
+  spec.holds = Holds::kWholeNumber;
+  spec.usual = usual;
+}
+
+void describe_value(FieldSpec& spec, double usual) {
+  spec.holds = Holds::kNumber;
+  spec.usual = usual;
+}
+
+void describe_value(FieldSpec& spec, const std::string& /*usual*/) { spec.holds = Holds::kText; }
 
 bool read_value(const Element& element, const FieldSpec& /*spec*/, bool& out, Findings& findings) {
   if (!holds_only_text(element, findings)) return false;
   const std::string word = lower_case(element.text);
-  const bool yes = word.empty() || word == "1" || word == "true";
+  const bool yes = means_yes(word);
   if (!yes && word != "0" && word != "false") {
     findings.add(element, fmt::format("<{}> cannot be \"{}\"", element.name, element.text), "write 1 or 0");
     return false;
@@ -105,7 +150,7 @@ void match_children(const Element& parent, std::span<const FieldSpec> specs, Fin
                    "keep one of the two");
     } else {
       seen[index] = &child;
-      read(child, index);
+      read_child(child, specs[index], findings, [&] { read(child, index); });
     }
   }
   for (std::size_t index = 0; index < specs.size(); ++index) {
@@ -116,7 +161,7 @@ void match_children(const Element& parent, std::span<const FieldSpec> specs, Fin
 }
 
 std::optional<Element> parse_root(std::string_view bytes, std::string_view name, Findings& findings) {
-  auto root = parse(bytes, findings.file);
+  auto root = parse(tidy_typed_file(bytes), findings.file);
   if (!root) {
     findings.mistakes.push_back(root.error());
     return std::nullopt;

@@ -16,16 +16,34 @@
 
 namespace stoker::xml {
 
-/// The mistakes found so far in one file.
+/// A value that has been taken up.
+struct Taken {
+  std::string path;  ///< Below the root: "options/exclude_gpu/url".
+  std::string value;
+  SourceLine where;
+};
+
+/// A valid element that changes nothing.
+struct Unused {
+  std::string name;
+  SourceLine where;
+};
+
+/// What has been found so far in one file.
 struct Findings {
   std::string file;
   std::vector<Diagnostic> mistakes;
+  std::vector<Taken> taken;
+  std::vector<Unused> unused;
+  std::string path;  ///< Of the element that is being read.
 
   [[nodiscard]] SourceLine where(const Element& element) const { return {file, element.line}; }
   void add(const Element& element, std::string problem, std::string mend) {
     mistakes.push_back({where(element), std::move(problem), std::move(mend)});
   }
 };
+
+enum class Holds { kText, kSwitch, kWholeNumber, kNumber, kElements, kUnused };
 
 /// What a table says about one element, whatever it is read into.
 struct FieldSpec {
@@ -35,7 +53,45 @@ struct FieldSpec {
   double max = std::numeric_limits<double>::max();
   bool required = false;
   bool repeats = false;
+
+  // A field that is read into a member gets these from it.
+  Holds holds = Holds::kText;
+  std::optional<double> usual;
+  std::vector<FieldSpec> (*inside)() = nullptr;
 };
+
+/// The specs in the table that `kTable` returns.
+template <auto kTable>
+[[nodiscard]] std::vector<FieldSpec> specs_of() {
+  std::vector<FieldSpec> specs;
+  for (const auto& field : kTable()) specs.push_back(field.spec);
+  return specs;
+}
+
+/// For an element whose children are those of `kTable`.
+template <auto kTable>
+[[nodiscard]] FieldSpec with_elements(FieldSpec spec) {
+  spec.holds = Holds::kElements;
+  spec.inside = specs_of<kTable>;
+  return spec;
+}
+
+// Each fills in what the type and the default of a member say about its field.
+void describe_value(FieldSpec& spec, bool usual);
+void describe_value(FieldSpec& spec, int usual);
+void describe_value(FieldSpec& spec, double usual);
+void describe_value(FieldSpec& spec, const std::string& usual);
+
+template <class Value>
+void describe_value(FieldSpec& spec, const std::optional<Value>& /*none*/) {
+  describe_value(spec, Value{});
+  spec.usual.reset();
+}
+
+template <class Value>
+void describe_value(FieldSpec& spec, const std::vector<Value>& /*none*/) {
+  describe_value(spec, std::optional<Value>{});
+}
 
 // Each sets `out` and returns true, or adds a mistake and leaves `out` alone.
 bool read_value(const Element& element, const FieldSpec& spec, bool& out, Findings& findings);
@@ -71,6 +127,8 @@ struct Field {
   Field(FieldSpec field_spec, Value Record::*member)
       : Field(field_spec, [member](const Element& element, const FieldSpec& own, Record& out,
                                    Findings& findings) { read_value(element, own, out.*member, findings); }) {
+    const Record fresh{};
+    describe_value(spec, fresh.*member);
   }
 
   FieldSpec spec;
@@ -79,6 +137,12 @@ struct Field {
 
 template <class Record>
 using Fields = std::vector<Field<Record>>;
+
+/// For an element that is valid, and that nothing acts on.
+template <class Record>
+[[nodiscard]] Field<Record> unused_field(std::string_view name) {
+  return {{.name = name, .repeats = true, .holds = Holds::kUnused}, [](auto&&...) {}};
+}
 
 /// Calls `read` with each child and the index of its spec. Reports unknown, repeated and missing children.
 void match_children(const Element& parent, std::span<const FieldSpec> specs, Findings& findings,

@@ -1,7 +1,11 @@
 #include "base/xml/repair.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <array>
+
+#include "base/text.h"
 
 namespace stoker::xml {
 namespace {
@@ -17,7 +21,57 @@ bool continues_reference(std::string_view rest) {
   return end != 0 && end != std::string_view::npos && rest[end] == ';';
 }
 
+/// Bytes that are not UTF-16 after all come back as they are.
+std::string from_utf16(std::string bytes) {
+  std::string text(2 * bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return bytes;
+  ::iconv(converter, &in, &in_left, &out, &out_left);
+  ::iconv_close(converter);
+  return in_left == 0 ? text.substr(0, text.size() - out_left) : bytes;
+}
+
+void blank_out(std::string& text, std::size_t from, std::size_t to) {
+  std::replace_if(
+      text.data() + from, text.data() + to, [](char c) { return c != '\n'; }, ' ');
+}
+
+void blank_comments(std::string& text) {
+  for (std::size_t at = text.find("<!"); at != std::string::npos; at = text.find("<!", at)) {
+    const bool comment = text.compare(at, 4, "<!--") == 0;
+    const std::size_t end = text.find(comment ? "-->" : "]]>", at + 4);
+    if (end == std::string::npos) return;
+    if (comment) blank_out(text, at + 4, end);
+    at = end;
+  }
+}
+
+/// Editors save in another encoding without touching the declaration, so it counts only where it must.
+void settle_declaration(std::string& text, bool known_utf8) {
+  const std::size_t begin = text.find_first_not_of(" \t\n");
+  const std::size_t end = text.find("?>");
+  if (end == std::string::npos || text.compare(begin, 6, "<?xml ") != 0) return;
+  const std::string declaration = replace_all(text.substr(begin, end + 2 - begin), "\n", " ");
+  blank_out(text, begin, end + 2);
+  if (!known_utf8 && lower_case(declaration).find("utf") == std::string::npos) text.insert(0, declaration);
+}
+
 }  // namespace
+
+std::string tidy_typed_file(std::string_view bytes) {
+  const bool utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  const bool marked = bytes.starts_with("\xEF\xBB\xBF");
+  std::string text = utf16 ? from_utf16(std::string{bytes}) : std::string{bytes.substr(marked ? 3 : 0)};
+  if (text.find('\0') != std::string::npos) return std::string{bytes};
+  text = replace_all(replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n"), "\xC2\xA0", " ");
+  settle_declaration(text, utf16 || marked);
+  blank_comments(text);
+  return text;
+}
 
 std::string escape_bare_ampersands(std::string_view bytes) {
   // Bytes cannot be inserted into UTF-16; there, the parser reports a bare ampersand with its line.

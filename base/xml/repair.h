@@ -9,4 +9,9 @@ namespace stoker::xml {
 /// CDATA sections their content.
 [[nodiscard]] std::string escape_bare_ampersands(std::string_view bytes);
 
+/// Undoes what editors and habits do to a file without changing its sense: UTF-16, a byte-order mark, other
+/// line ends, no-break spaces, padding before the declaration, and comments that XML forbids (`<!-- --x
+/// -->`). Lines keep their numbers.
+[[nodiscard]] std::string tidy_typed_file(std::string_view bytes);
+
 }  // namespace stoker::xml
