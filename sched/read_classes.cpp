@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "base/xml/fields.h"
+#include "sched/class_file.h"
 #include "sched/fit.h"
 
 namespace stoker::sched {
@@ -36,7 +36,7 @@ ClassField pattern_field(FieldSpec field, std::string PlanClass::*member) {
 }
 
 ClassField unsupported_field(std::string_view name, std::string_view what) {
-  return {{name, "Never met."},
+  return {{name, "No host that runs Stoker meets it."},
           [what](const Element& element, const FieldSpec&, WrittenClass& out, Findings&) {
             if (element.text != "0") out.unsupported = what;
           }};
@@ -44,6 +44,7 @@ ClassField unsupported_field(std::string_view name, std::string_view what) {
 
 /// BOINC packs versions into whole numbers, and "8.6" for 806 would let every card through.
 ClassField version_field(FieldSpec field, double PlanClass::*member) {
+  field.holds = xml::Holds::kWholeNumber;
   return {field, [member](const Element& element, const FieldSpec& spec, WrittenClass& out, Findings& found) {
             if (!read_value(element, spec, out.*member, found) || out.*member == 0) return;
             if (out.*member >= 100 && element.text.find('.') == std::string::npos) return;
@@ -113,8 +114,7 @@ xml::Fields<WrittenClass> class_fields() {
       unsupported_field("without_opencl", "AMD's CAL"),
   };
   for (const std::string_view name : split(kServerElements, ' ')) {
-    fields.emplace_back(FieldSpec{.name = name, .help = "For servers.", .repeats = true},
-                        [](const Element&, const FieldSpec&, WrittenClass&, Findings&) {});
+    fields.push_back(xml::unused_field<WrittenClass>(name));
   }
   return fields;
 }
@@ -156,28 +156,36 @@ void settle_api(const Element& element, WrittenClass& c, Findings& findings) {
 
 }  // namespace
 
-Result<std::vector<PlanClass>> read_plan_classes(std::string_view text, std::string_view file) {
+std::vector<FieldSpec> plan_class_file_specs() {
+  return {xml::with_elements<class_fields>({.name = "plan_class", .help = "One class.", .repeats = true})};
+}
+
+std::vector<PlanClass> read_plan_classes(std::string_view text, Findings& findings) {
   using Classes = std::vector<PlanClass>;
   const auto fields = class_fields();
-  const auto read_class = [&](const Element& element, const FieldSpec&, Classes& out, Findings& findings) {
+  const auto read_class = [&](const Element& element, const FieldSpec&, Classes& out, Findings& found) {
     WrittenClass written;
-    written.where = findings.where(element);
-    read_fields(element, fields, written, findings);
-    settle_vendor(element, written, findings);
-    settle_api(element, written, findings);
+    written.where = found.where(element);
+    read_fields(element, fields, written, found);
+    settle_vendor(element, written, found);
+    settle_api(element, written, found);
     const auto twin = std::ranges::find(out, written.name, &PlanClass::name);
     if (twin != out.end() && !written.name.empty()) {
-      findings.add(element, fmt::format("line {} already has a class {}", twin->where->line, twin->name),
-                   "rename or remove one of the two");
+      found.add(element, fmt::format("line {} already has a class {}", twin->where->line, twin->name),
+                "rename or remove one of the two");
     }
     out.push_back(static_cast<const PlanClass&>(written));
   };
-  Findings findings{std::string{file}};
   Classes classes;
   if (const auto root = xml::parse_root(text, "plan_classes", findings)) {
-    const FieldSpec spec{.name = "plan_class", .help = "One class.", .repeats = true};
-    xml::read_fields<Classes>(*root, {{spec, read_class}}, classes, findings);
+    xml::read_fields<Classes>(*root, {{plan_class_file_specs().front(), read_class}}, classes, findings);
   }
+  return classes;
+}
+
+Result<std::vector<PlanClass>> read_plan_classes(std::string_view text, std::string_view file) {
+  Findings findings{std::string{file}};
+  std::vector<PlanClass> classes = read_plan_classes(text, findings);
   if (!findings.mistakes.empty()) return fail(findings.mistakes);
   return classes;
 }

@@ -46,6 +46,7 @@ enum class Cause {
   kOwnCard,
   kSetAside,
   // A card that cannot take it now.
+  kPaused,
   kOnTrial,
   kLimit,
   kCardLimit,

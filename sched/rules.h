@@ -67,12 +67,30 @@ struct ShareRule {
   SourceLine where;
 };
 
+/// Rests a card that is too hot. Later rules win, here and in the next.
+struct Ceiling {
+  CardPattern cards;
+  double pause_at = 0;  ///< In degrees Celsius.
+  double resume_at = 0;
+  SourceLine where;
+};
+
+/// Leaves a card to other programs.
+struct Yielding {
+  CardPattern cards;
+  bool on = true;
+  Seconds quiet{60};  ///< After which it is taken again.
+  SourceLine where;
+};
+
 struct Rules {
   std::vector<Exclusion> exclusions;
   std::vector<Allowance> allowances;
   std::vector<Limit> limits;
   std::vector<UsageRule> usages;
   std::vector<ShareRule> shares;
+  std::vector<Ceiling> ceilings;
+  std::vector<Yielding> yieldings;
 
   bool separate_shares = false;  ///< Balance CPUs and GPUs each by themselves. Any ShareRule implies it.
   Seconds share_half_life{10 * 86400};

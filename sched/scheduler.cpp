@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "sched/policy/breaker.h"
+#include "sched/policy/care.h"
 #include "sched/policy/estimate.h"
 #include "sched/policy/explain.h"
 #include "sched/policy/offers.h"
+#include "sched/policy/pauses.h"
 #include "sched/policy/process.h"
 #include "sched/policy/shares.h"
 #include "sched/policy/stages.h"
@@ -110,6 +112,11 @@ void Scheduler::set_devices(std::vector<coproc::Device> devices) {
 void Scheduler::set_rules(Rules rules) {
   state_->rules = std::move(rules);
   state_->offers_stale = true;
+}
+
+void Scheduler::set_pauses(Pauses pauses) {
+  state_->pauses = std::move(pauses);
+  state_->restack_lanes();
 }
 
 void Scheduler::set_readings(std::span<const coproc::Reading> readings, Time now) {
@@ -287,7 +294,9 @@ Plan Scheduler::decide(Time now) {
   world.memory_held = {};
   world.limits_owed.clear();
 
+  care_for_cards(world);
   watch_deadlines(world);
+  obey_pauses(world);
   evict(world);
   share_limits(world);
   promote_standbys(world);
@@ -329,6 +338,23 @@ void Scheduler::clear_fetch_backoff(ProjectId id) {
 std::vector<Explanation> Scheduler::explain(std::string_view name, Time now) {
   state_->catch_up(now);
   return policy::explain(*state_, name);
+}
+
+std::optional<Pause> Scheduler::pause_of(coproc::DeviceId card) const {
+  const Pause* pause = pause_on(*state_, state_->card(card));
+  return pause != nullptr ? std::optional{*pause} : std::nullopt;
+}
+
+std::vector<std::pair<std::string, Seconds>> Scheduler::cost_of_stop(std::optional<coproc::DeviceId> card,
+                                                                     Time now) {
+  move_clock(*state_, now);
+  std::vector<std::pair<std::string, Seconds>> costs;
+  for (const auto& [id, process] : state_->processes) {
+    const Seconds lost = lost_by_stop(*state_, process);
+    if (lost > Seconds{} && (!card || std::ranges::count(process.cards, *card) > 0))
+      costs.emplace_back(process.entry->task.name, lost);
+  }
+  return costs;
 }
 
 std::optional<Seconds> Scheduler::time_left(TaskId id) const {

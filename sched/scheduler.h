@@ -6,6 +6,7 @@
 #include <span>
 
 #include "sched/fetch.h"
+#include "sched/pauses.h"
 #include "sched/plan.h"
 #include "sched/rules.h"
 
@@ -20,6 +21,7 @@ class Scheduler {
   void set_host(Host host);
   void set_devices(std::vector<coproc::Device> devices);
   void set_rules(Rules rules);
+  void set_pauses(Pauses pauses);
   void set_readings(std::span<const coproc::Reading> readings, Time now);
   void put_project(Project project);
   void remove_project(ProjectId id);
@@ -57,6 +59,12 @@ class Scheduler {
   /// Why things are as they are, for each task, card and project whose name, id or address is `name`.
   /// Without a name: every card and project.
   [[nodiscard]] std::vector<Explanation> explain(std::string_view name, Time now);
+
+  /// What keeps work off the card for now, be it from set_pauses(), heat or another program.
+  [[nodiscard]] std::optional<Pause> pause_of(coproc::DeviceId card) const;
+  /// By name, the tasks that would lose run time if this card, or every card, had to be left at once.
+  [[nodiscard]] std::vector<std::pair<std::string, Seconds>> cost_of_stop(
+      std::optional<coproc::DeviceId> card, Time now);
 
   /// The run time that a task still needs, if anything is known about it.
   [[nodiscard]] std::optional<Seconds> time_left(TaskId id) const;

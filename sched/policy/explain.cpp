@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sched/policy/breaker.h"
 #include "sched/policy/offers.h"
+#include "sched/policy/pauses.h"
 #include "sched/policy/room.h"
 #include "sched/policy/shares.h"
 #include "sched/policy/supply.h"
@@ -136,6 +137,7 @@ std::string lane_label(const Lane& lane) {
 std::optional<Reason> out_of_use(const World& world, const Card& card) {
   if (!card.device.usable()) return Reason{Cause::kUnusable, card.device.unusable_because};
   if (auto off = switched_off(world, card.device)) return off;
+  if (auto pause = paused(world, &card)) return pause;
   return card_set_aside(world, card);
 }
 
@@ -152,6 +154,7 @@ Explanation explain_card(World& world, const Card& card, const FetchPlan& fetch)
     told.summary = std::move(*reason);
     return told;
   }
+  if (auto pause = paused(world, &card)) told.details.push_back({"next", std::move(*pause)});
   if (share_in_use(card) >= 1 - kSlack) return told;
   for (const auto& [key, lane] : world.lanes) {
     if (lane.ready.empty()) continue;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "sched/policy/breaker.h"
+#include "sched/policy/pauses.h"
 
 namespace stoker::sched::policy {
 namespace {
@@ -157,7 +158,7 @@ std::vector<const Offer*> offers_of_app(const World& world, const LaneKey& key, 
 const Offer* fastest_offer(const World& world, const Lane& lane, const Card* card, bool heed_breaker) {
   const Offer* best = nullptr;
   for (const Offer* offer : offers_of_app(world, lane.key, card)) {
-    if (offer->refusal || (heed_breaker && set_aside(world, *offer))) continue;
+    if (offer->refusal || withdrawn(world, card) || (heed_breaker && set_aside(world, *offer))) continue;
     if (best == nullptr || offer->fit.flops > best->fit.flops) best = offer;
   }
   return best;
@@ -237,6 +238,8 @@ std::optional<Reason> why_no_offer(const World& world, const Lane& lane, const C
   for (const Offer* offer : offers_of_app(world, lane.key, card)) {
     if (offer->refusal) {
       if (!reason) reason = offer->refusal;
+    } else if (withdrawn(world, card)) {
+      return paused(world, card);
     } else if (auto aside = set_aside(world, *offer)) {
       reason = std::move(aside);
     } else if (!lane.on_cards.empty()) {

@@ -119,7 +119,7 @@ Bytes memory_wanted(const World& world, const Entry& entry) {
 
 void resume_suspended(World& world) {
   for (auto& [id, process] : world.processes) {
-    if (process.phase != Phase::kSuspended) continue;
+    if (process.phase != Phase::kSuspended || !process.cards.empty()) continue;
     const double in_use = cpus_in_cpu_work(world);
     const double allowed = cpus_for_cpu_work(world);
     const bool urgent = tier_of(world, *process.entry, kCpuSide) == Tier::kUrgent;

@@ -5,6 +5,7 @@
 
 #include "sched/policy/breaker.h"
 #include "sched/policy/estimate.h"
+#include "sched/policy/pauses.h"
 #include "sched/policy/shares.h"
 
 namespace stoker::sched::policy {
@@ -109,6 +110,7 @@ std::optional<Reason> lack_of_card(const World& world, const Entry& entry, const
 
 std::optional<Reason> barrier(const World& world, const Entry& entry, const Offer& offer,
                               const Leaving& leaving) {
+  if (auto pause = paused(world, offer.card)) return pause;
   for (const Limit* limit : offer.limits) {
     if (auto reached = limit_reached(world, offer, *limit, leaving)) return reached;
   }

@@ -6,6 +6,7 @@
 #include "sched/policy/breaker.h"
 #include "sched/policy/forecast.h"
 #include "sched/policy/offers.h"
+#include "sched/policy/pauses.h"
 #include "sched/policy/room.h"
 #include "sched/policy/shares.h"
 
@@ -128,6 +129,7 @@ class Quartermaster {
       if (auto rule = forbidden(world_, project.facts, AppVersion{}, consumer.card->device)) return rule;
       if (auto aside = card_set_aside(world_, *consumer.card)) return aside;
     }
+    if (const Pause* pause = pause_on(world_, consumer.card)) return Reason{Cause::kBarred, pause->why};
     if (project.facts.suspended) return Reason{Cause::kBarred, "it is suspended"};
     if (supplier.refused[consumer.resource]) return Reason{Cause::kRefused};
     if (!supplier.barred_because.empty()) return Reason{Cause::kBarred, supplier.barred_because};

@@ -2,6 +2,7 @@
 // decision hangs on it, and the asking ends with the answer.
 #include <algorithm>
 
+#include "sched/policy/care.h"
 #include "sched/policy/process.h"
 #include "sched/policy/room.h"
 #include "sched/policy/stages.h"
@@ -116,6 +117,7 @@ void take_readings(World& world, std::span<const coproc::Reading> readings) {
   for (const coproc::Reading& reading : readings) {
     Card* card = world.card(reading.device);
     if (card == nullptr) continue;
+    note_care_reading(world, *card, reading);
     if (reading.free_memory) measure_memory(world, *card, *reading.free_memory, reading.users);
     if (reading.utilisation.value_or(0) < 0.05) continue;
     for (Process* resident : card->residents) {

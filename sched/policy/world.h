@@ -12,6 +12,7 @@
 
 #include "sched/fetch.h"
 #include "sched/fit.h"
+#include "sched/pauses.h"
 #include "sched/plan.h"
 #include "sched/rules.h"
 
@@ -149,6 +150,18 @@ struct Process {
   [[nodiscard]] Seconds run_time(Time now) const;
 };
 
+/// What care.h knows about a card.
+struct Care {
+  std::optional<Pause> pause;
+  std::optional<Time> read_at;
+  std::optional<Time> look_until;
+  std::optional<Time> hot_at;  ///< Of the last reading, while it rests.
+  bool told_of_no_sensor = false;
+  std::optional<std::vector<coproc::CardUser>> settled_users;  ///< Other programs, as they were when quiet.
+  std::optional<Time> newcomer_since;
+  std::optional<Time> wanted_by_others_at;  ///< Set while it is left to them.
+};
+
 struct Card {
   coproc::Device device;
   std::vector<Process*> residents;
@@ -157,6 +170,7 @@ struct Card {
   std::optional<Time> measure_until;  ///< While a reading is awaited.
   Time used_at;
   const Entry* held_for = nullptr;  ///< Valid within one round, and for explanations after it.
+  Care care;
 
   [[nodiscard]] DeviceId id() const { return device.id; }
   [[nodiscard]] bool is_cpu() const { return device.kind == coproc::DeviceKind::kCpu; }
@@ -230,6 +244,7 @@ struct Outlook {
 struct World {
   Host host;
   Rules rules;
+  Pauses pauses;
   std::vector<Card> cards;
   std::map<ProjectId, ProjectState> projects;
   std::map<VersionId, Version> versions;
