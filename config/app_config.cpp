@@ -6,17 +6,11 @@ namespace {
 /// Only its name says what an `app` applies to, so a mistake elsewhere in it spares the rest.
 void read_app(const xml::Element& element, const xml::FieldSpec& /*spec*/, AppConfig& out,
               xml::Findings& findings) {
-  AppSettings app;
-  const std::size_t before = findings.mistakes.size();
+  AppSettings app{.where = findings.where(element)};
+  const Mark before{findings};
   read_fields(element, AppSettings::fields(), app, findings);
   if (app.name.empty() || element.find_all("name").size() > 1) return note_dropped(element, before, findings);
   out.apps.push_back(std::move(app));
-}
-
-void refuse_misplaced_usage(const xml::Element& element, const xml::FieldSpec& /*spec*/, AppSettings& /*out*/,
-                            xml::Findings& findings) {
-  findings.add(element, fmt::format("<{}> has no effect directly in <app>", element.name),
-               "put it between <gpu_versions> and </gpu_versions>");
 }
 
 }  // namespace
@@ -39,8 +33,6 @@ const xml::Fields<AppSettings>& AppSettings::fields() {
           {{"report_results_immediately", "Report each once it is uploaded."},
            &A::report_results_immediately},
           {{"gpu_versions", "What each of its GPU tasks takes."}, &A::gpu_versions},
-          {{"gpu_usage", "Belongs in gpu_versions."}, refuse_misplaced_usage},
-          {{"cpu_usage", "Belongs in gpu_versions."}, refuse_misplaced_usage},
       },
       "fraction_done_exact");
   return table;
@@ -65,7 +57,9 @@ const xml::Fields<AppConfig>& AppConfig::fields() {
        &C::project_max_concurrent},
       {{"report_results_immediately", "Report each task once it is uploaded."},
        &C::report_results_immediately},
-      {{.name = "app", .help = "Settings for one app.", .repeats = true}, read_app},
+      {xml::with_elements<AppSettings::fields>(
+           {.name = "app", .help = "Settings for one app.", .repeats = true}),
+       read_app},
       {{.name = "app_version", .help = "Settings for one plan class of an app.", .repeats = true},
        &C::app_versions},
   };

@@ -18,6 +18,7 @@ struct AppSettings {
   Located<int> max_concurrent;  ///< 0 is no limit.
   bool report_results_immediately = false;
   std::optional<GpuVersions> gpu_versions;
+  SourceLine where;
 
   [[nodiscard]] static const xml::Fields<AppSettings>& fields();
 };

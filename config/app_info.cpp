@@ -10,12 +10,6 @@
 namespace stoker::config {
 namespace {
 
-/// For an element that is valid and changes nothing here.
-template <class Record>
-xml::Field<Record> passed_over(std::string_view name) {
-  return {{name, "Accepted, and has no effect"}, [](auto&&...) {}};
-}
-
 const xml::Fields<AppInfo::App>& own_app_fields() {
   using App = AppInfo::App;
   static const xml::Fields<App> fields{
@@ -23,7 +17,7 @@ const xml::Fields<AppInfo::App>& own_app_fields() {
       {{"user_friendly_name", "The name that GUIs show"}, &App::friendly_name},
       {{"non_cpu_intensive", "Its tasks take next to no CPU"}, &App::non_cpu_intensive},
       {{"fraction_done_exact", "Its progress reports can be relied on"}, &App::fraction_done_exact},
-      passed_over<App>("sporadic"),
+      xml::unused_field<App>("sporadic"),
   };
   return fields;
 }
@@ -35,10 +29,13 @@ struct OwnFile {
 const xml::Fields<OwnFile>& own_file_fields() {
   static const xml::Fields<OwnFile> fields{
       {{.name = "name", .help = "Its name in the project's folder", .required = true}, &OwnFile::name},
-      passed_over<OwnFile>("executable"),
-      passed_over<OwnFile>("sticky"),
-      passed_over<OwnFile>("no_delete"),
-      passed_over<OwnFile>("status"),
+      {{.name = "executable",
+        .help = "Marks a program, which also needs chmod +x",
+        .holds = xml::Holds::kSwitch},
+       [](auto&&...) {}},
+      xml::unused_field<OwnFile>("sticky"),
+      xml::unused_field<OwnFile>("no_delete"),
+      xml::unused_field<OwnFile>("status"),
   };
   return fields;
 }
@@ -55,15 +52,19 @@ const xml::Fields<AppInfo::FileRef>& own_ref_fields() {
   return fields;
 }
 
-void read_own_coproc(const xml::Element& element, const xml::FieldSpec& /*spec*/, AppInfo::Version& version,
-                     xml::Findings& findings) {
+const xml::Fields<AppInfo::Version>& own_coproc_fields() {
   using Version = AppInfo::Version;
   static const xml::Fields<Version> fields{
       {{.name = "type", .help = "NVIDIA, ATI or intel_gpu", .required = true}, &Version::gpu_type},
       {{.name = "count", .help = "Cards for one task", .min = 0.001, .max = 64, .required = true},
        &Version::gpus},
   };
-  if (!xml::read_fields(element, fields, version, findings)) return;
+  return fields;
+}
+
+void read_own_coproc(const xml::Element& element, const xml::FieldSpec& /*spec*/, AppInfo::Version& version,
+                     xml::Findings& findings) {
+  if (!xml::read_fields(element, own_coproc_fields(), version, findings)) return;
   if (version.gpu_type == "CUDA") version.gpu_type = "NVIDIA";
   if (version.gpu_type != "NVIDIA" && version.gpu_type != "ATI" && version.gpu_type != "intel_gpu") {
     findings.add(*element.find("type"), fmt::format("\"{}\" is not a type of GPU", version.gpu_type),
@@ -84,17 +85,18 @@ const xml::Fields<AppInfo::Version>& own_version_fields() {
       {{"avg_ncpus", "CPUs for one task"}, &Version::cpus},
       {{"flops", "The speed of one task"}, &Version::flops},
       {{"cmdline", "Follows the workunit's arguments"}, &Version::command_line},
-      {{"coproc", "The cards that it uses"}, read_own_coproc},
+      {xml::with_elements<own_coproc_fields>({"coproc", "The cards that it uses"}), read_own_coproc},
       {{"gpu_ram", "Bytes of a card's memory for one task", 0, 1e15}, &Version::gpu_ram},
       {{"file_prefix", "A folder of the slot for copies of all inputs and outputs"}, &Version::file_prefix},
       {{"is_wrapper", "It runs other programs"}, &Version::is_wrapper},
       {{"needs_network", "Shown to GUIs"}, &Version::needs_network},
-      {{.name = "file_ref", .help = "One of its files", .required = true, .repeats = true},
+      {xml::with_elements<own_ref_fields>(
+           {.name = "file_ref", .help = "One of its files", .required = true, .repeats = true}),
        [](const xml::Element& element, const xml::FieldSpec&, Version& version, xml::Findings& findings) {
          xml::read_fields(element, own_ref_fields(), version.files.emplace_back(), findings);
        }},
-      passed_over<Version>("max_ncpus"),
-      passed_over<Version>("dont_throttle"),
+      xml::unused_field<Version>("max_ncpus"),
+      xml::unused_field<Version>("dont_throttle"),
   };
   return fields;
 }
@@ -145,32 +147,38 @@ void read_own_version(const xml::Element& element, AppInfo& info, xml::Findings&
   if (findings.mistakes.size() == before) info.versions.push_back(std::move(version));
 }
 
-void read_own_entries(const xml::Element& root, AppInfo& info, xml::Findings& findings) {
-  std::vector<const xml::Element*> versions;
+const xml::Fields<AppInfo>& own_entry_fields() {
   const auto read_file_entry = [](const xml::Element& element, const xml::FieldSpec&, AppInfo& out,
                                   xml::Findings& found) {
     OwnFile file;
     xml::read_fields(element, own_file_fields(), file, found);
     if (!file.name.empty() && stays_inside(file.name)) out.files.push_back(file.name);
   };
-  const xml::Fields<AppInfo> fields{
-      {{.name = "app", .help = "One of the project's apps", .repeats = true},
+  static const xml::Fields<AppInfo> fields{
+      {xml::with_elements<own_app_fields>(
+           {.name = "app", .help = "One of the project's apps", .repeats = true}),
        [](const xml::Element& element, const xml::FieldSpec&, AppInfo& out, xml::Findings& found) {
          AppInfo::App app;
          xml::read_fields(element, own_app_fields(), app, found);
          if (!app.name.empty() && std::ranges::count(out.apps, app.name, &AppInfo::App::name) == 0)
            out.apps.push_back(app);
        }},
-      {{.name = "file_info", .help = "A file in the project's folder", .repeats = true}, read_file_entry},
-      {{.name = "file", .help = "The same", .repeats = true}, read_file_entry},
-      {{.name = "app_version", .help = "One build of an app", .required = true, .repeats = true},
-       [&](const xml::Element& element, auto&&...) { versions.push_back(&element); }},
+      {xml::with_elements<own_file_fields>(
+           {.name = "file_info", .help = "A file in the project's folder", .repeats = true}),
+       read_file_entry},
+      {xml::with_elements<own_file_fields>({.name = "file", .help = "The same", .repeats = true}),
+       read_file_entry},
+      // Read afterwards, when all apps and files are known.
+      {xml::with_elements<own_version_fields>(
+           {.name = "app_version", .help = "One build of an app", .required = true, .repeats = true}),
+       [](auto&&...) {}},
   };
-  xml::read_fields(root, fields, info, findings);
-  for (const xml::Element* version : versions) read_own_version(*version, info, findings);
+  return fields;
 }
 
 }  // namespace
+
+std::vector<xml::FieldSpec> app_info_specs() { return xml::specs_of<own_entry_fields>(); }
 
 AppInfo load_app_info(const Path& path) {
   AppInfo info;
@@ -178,9 +186,12 @@ AppInfo load_app_info(const Path& path) {
   if (const auto text = read_file(path); !text) {
     findings.mistakes.push_back({{path}, text.error().message, "make it readable"});
   } else if (const auto root = xml::parse_root(*text, "app_info", findings)) {
-    read_own_entries(*root, info, findings);
+    xml::read_fields(*root, own_entry_fields(), info, findings);
+    for (const xml::Element* version : root->find_all("app_version"))
+      read_own_version(*version, info, findings);
   }
   info.mistakes = std::move(findings.mistakes);
+  info.unused = std::move(findings.unused);
   return info;
 }
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/diagnostic.h"
 #include "base/files.h"
+#include "base/xml/fields.h"
 
 namespace stoker::config {
 
@@ -50,9 +50,12 @@ struct AppInfo {
   std::vector<std::string> files;  ///< Every one that is declared, usable or not.
   std::vector<Version> versions;   ///< Those without a mistake.
   std::vector<Diagnostic> mistakes;
+  std::vector<xml::Unused> unused;
 };
 
 /// Also checks that the files are in the folder of `path`, and that each main program can be run.
 [[nodiscard]] AppInfo load_app_info(const Path& path);
+
+[[nodiscard]] std::vector<xml::FieldSpec> app_info_specs();
 
 }  // namespace stoker::config

@@ -1,17 +1,50 @@
 #include "config/cc_config.h"
 
+#include <algorithm>
+
+#include "config/preferences.h"
+
 namespace stoker::config {
 namespace {
 
 constexpr std::string_view kUnusedOptions =
-    "use_all_gpus no_opencl ignore_apple_dev exclusive_gpu_app prioritize_gpu coproc exclusive_app "
-    "lower_client_priority start_delay dont_suspend_nci max_overdue_days use_certs use_certs_only "
+    "use_all_gpus no_opencl ignore_apple_dev prioritize_gpu coproc "
+    "lower_client_priority dont_suspend_nci max_overdue_days use_certs use_certs_only "
     "run_apps_manually dont_use_vbox dont_use_docker dont_use_podman dont_use_wsl abort_jobs_on_exit "
     "exit_when_idle exit_after_finish exit_before_start ignore_tty fetch_minimal_work fetch_on_update "
     "force_auth dont_contact_ref_site no_info_fetch no_disk_usage max_event_log_lines max_stdout_file_size "
     "max_stderr_file_size save_stats_days simple_gui_only os_random_only vbox_window allow_gui_rpc_get "
     "no_rdp_check disallowed_wsl client_download_url client_new_version_text client_version_check_url "
     "network_test_url";
+
+constexpr std::string_view kLogFlags =
+    "task file_xfer sched_ops app_msg_receive app_msg_send async_file_debug benchmark_debug checkpoint_debug "
+    "coproc_debug cpu_sched cpu_sched_debug cpu_sched_status dcf_debug disk_usage_debug file_xfer_debug "
+    "gui_rpc_debug gui_rpc_msg_debug heartbeat_debug http_debug http_xfer_debug idle_detection_debug "
+    "mem_usage_debug network_status_debug notice_debug poll_debug priority_debug proxy_debug rr_simulation "
+    "rrsim_detail sched_op_debug scrsave_debug slot_debug sporadic_debug state_debug statefile_debug "
+    "suspend_debug task_debug time_debug trickle_debug unparsed_xml work_fetch_debug android_debug";
+
+/// None has an effect, but an option that has strayed among them must not be lost in silence.
+void read_log_flags(const xml::Element& element, const xml::FieldSpec& /*spec*/, CcConfig& out,
+                    xml::Findings& findings) {
+  const std::size_t before = findings.unused.size();
+  read_fields(element, with_unused<CcConfig>({}, kLogFlags), out, findings);
+  findings.unused.resize(before);
+}
+
+void read_options(const xml::Element& element, const xml::FieldSpec& /*spec*/, CcConfig& out,
+                  xml::Findings& findings) {
+  xml::Element options = element;
+  const auto preferences = xml::specs_of<Preferences::fields>();
+  std::erase_if(options.children, [&](const xml::Element& child) {
+    if (std::ranges::count(preferences, child.name, &xml::FieldSpec::name) == 0) return false;
+    findings.add(child, fmt::format("<{}> is a preference, and has no effect here", child.name),
+                 "move it to global_prefs_override.xml");
+    return true;
+  });
+  read_fields(options, ClientOptions::fields(), out.options, findings);
+}
 
 void read_gpu_type(const xml::Element& element, const xml::FieldSpec& spec, ExcludeGpu& out,
                    xml::Findings& findings) {
@@ -20,6 +53,7 @@ void read_gpu_type(const xml::Element& element, const xml::FieldSpec& spec, Excl
   for (const std::string_view type : {"NVIDIA", "ATI", "intel_gpu"}) {
     if (lower_case(written) == lower_case(type)) out.type = type;
   }
+  if (lower_case(written) == "cuda") out.type = "NVIDIA";
   if (out.type.empty()) {
     findings.add(element, fmt::format("<type> cannot be \"{}\"", written), "write NVIDIA, ATI or intel_gpu");
   }
@@ -70,6 +104,11 @@ const xml::Fields<ClientOptions>& ClientOptions::fields() {
           {many("ignore_ati_dev", "Leave out the AMD card with this number."), &O::ignore_ati_dev},
           {many("ignore_intel_dev", "Leave out the Intel GPU with this number."), &O::ignore_intel_dev},
           {many("exclude_gpu", "Keep a project or app off a card."), &O::exclude_gpu},
+          {many("exclusive_app", "Compute nothing while a program of this name runs. Case is ignored."),
+           &O::exclusive_app},
+          {many("exclusive_gpu_app", "The same for GPU tasks only."), &O::exclusive_gpu_app},
+          {{"start_delay", "Seconds after the daemon's start in which no task starts.", 0, 1e6},
+           &O::start_delay},
           {{"ncpus", "If positive, act as if there were this many CPUs.", -1, 65536}, &O::ncpus},
           {{"rec_half_life_days", "How fast past computing fades in resource shares.", -1, 36500},
            &O::rec_half_life_days},
@@ -106,12 +145,10 @@ const xml::Fields<ClientOptions>& ClientOptions::fields() {
 }
 
 const xml::Fields<CcConfig>& CcConfig::fields() {
-  const auto read_options = [](const xml::Element& element, const xml::FieldSpec&, CcConfig& out,
-                               xml::Findings& findings) {
-    read_fields(element, ClientOptions::fields(), out.options, findings);
+  static const xml::Fields<CcConfig> table{
+      {xml::with_elements<ClientOptions::fields>({"options", "All settings."}), read_options},
+      {{.name = "log_flags", .holds = xml::Holds::kUnused}, read_log_flags},
   };
-  static const auto table =
-      with_unused<CcConfig>({{{"options", "All settings."}, read_options}}, "log_flags");
   return table;
 }
 

@@ -36,6 +36,9 @@ struct ClientOptions {
   std::vector<Located<int>> ignore_ati_dev;
   std::vector<Located<int>> ignore_intel_dev;
   std::vector<ExcludeGpu> exclude_gpu;
+  std::vector<Located<std::string>> exclusive_app;
+  std::vector<Located<std::string>> exclusive_gpu_app;
+  double start_delay = 0;
   int ncpus = -1;
   double rec_half_life_days = 10;
 

@@ -61,8 +61,27 @@ const xml::Fields<CardSettings>& CardSettings::fields() {
       {repeated("allow", "Run only this work on it."), &C::allow},
       {repeated("deny", "Keep this work off it."), &C::deny},
       {repeated("tasks", "How many tasks share it."), &C::tasks},
+      {{"pause_at_celsius", "Halt its tasks in memory at this temperature.", 20, 125}, &C::pause_at_celsius},
+      {{"resume_at_celsius", "Let them go on at this one. Without it, 8 degrees lower.", 10, 125},
+       &C::resume_at_celsius},
+      {{"yield", "Leave it to any other program that begins to use it."}, &C::yield},
+      {{"yield_quiet_seconds", "Take it again after it has been quiet for this long.", 5, 1e6},
+       &C::yield_quiet_seconds},
   };
   return table;
+}
+
+void CardSettings::check(const xml::Element& element, xml::Findings& findings) const {
+  for (const auto& [detail, lead] :
+       {std::pair{"resume_at_celsius", "pause_at_celsius"}, std::pair{"yield_quiet_seconds", "yield"}}) {
+    if (element.find(detail) == nullptr || element.find(lead) != nullptr) continue;
+    findings.add(*element.find(detail), fmt::format("<{}> does nothing by itself", detail),
+                 fmt::format("add <{}> to this <card>", lead));
+  }
+  if (pause_at_celsius && resume_at_celsius >= pause_at_celsius->value) {
+    findings.add(*element.find("resume_at_celsius"), "<resume_at_celsius> is not below <pause_at_celsius>",
+                 "lower it");
+  }
 }
 
 const xml::Fields<ShareSettings>& ShareSettings::fields() {

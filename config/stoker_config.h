@@ -35,9 +35,14 @@ struct CardSettings {
   std::vector<WorkChoice> allow;
   std::vector<WorkChoice> deny;
   std::vector<TasksOnCard> tasks;
+  std::optional<Located<double>> pause_at_celsius;
+  std::optional<double> resume_at_celsius;
+  std::optional<Located<bool>> yield;
+  double yield_quiet_seconds = 60;
   SourceLine where;
 
   [[nodiscard]] static const xml::Fields<CardSettings>& fields();
+  void check(const xml::Element& element, xml::Findings& findings) const;
 };
 
 struct ShareSettings {

@@ -2,9 +2,10 @@
 
 namespace stoker::config {
 
-void note_dropped(const xml::Element& block, std::size_t first, xml::Findings& findings) {
+void note_dropped(const xml::Element& block, Mark start, xml::Findings& findings) {
+  findings.taken.resize(start.taken);
   constexpr std::string_view kLead = " (until then, ";
-  for (std::size_t index = first; index < findings.mistakes.size(); ++index) {
+  for (std::size_t index = start.mistakes; index < findings.mistakes.size(); ++index) {
     // An outer block takes its inner ones with it.
     std::string& mend = findings.mistakes[index].mend;
     mend = fmt::format("{}{}the <{}> on line {} is ignored)", mend.substr(0, mend.find(kLead)), kLead,

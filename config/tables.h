@@ -28,8 +28,27 @@ bool read_value(const xml::Element& element, const xml::FieldSpec& spec, Located
   return true;
 }
 
-/// Says, with each mistake from `first` on, that `block` as a whole has no effect.
-void note_dropped(const xml::Element& block, std::size_t first, xml::Findings& findings);
+template <class Value>
+void describe_value(xml::FieldSpec& spec, const Located<Value>& usual) {
+  describe_value(spec, usual.value);
+}
+
+template <class Block>
+requires requires { Block::fields(); }
+void describe_value(xml::FieldSpec& spec, const Block& /*usual*/) {
+  spec = xml::with_elements<Block::fields>(spec);
+}
+
+/// How much had been found at some point.
+struct Mark {
+  explicit Mark(const xml::Findings& findings)
+      : mistakes(findings.mistakes.size()), taken(findings.taken.size()) {}
+  std::size_t mistakes;
+  std::size_t taken;
+};
+
+/// Says, with each mistake since `start`, that `block` as a whole has no effect.
+void note_dropped(const xml::Element& block, Mark start, xml::Findings& findings);
 
 /// Reads a block that counts only if there is no mistake in it. `Block::check`, if there is one, finds those
 /// that no single field shows.
@@ -37,12 +56,12 @@ template <class Block>
 requires requires { Block::fields(); }
 bool read_value(const xml::Element& element, const xml::FieldSpec& /*spec*/, Block& out,
                 xml::Findings& findings) {
-  const std::size_t before = findings.mistakes.size();
+  const Mark before{findings};
   Block block;
   if constexpr (requires { block.where; }) block.where = findings.where(element);
   read_fields(element, Block::fields(), block, findings);
   if constexpr (requires { block.check(element, findings); }) block.check(element, findings);
-  if (findings.mistakes.size() > before) {
+  if (findings.mistakes.size() > before.mistakes) {
     note_dropped(element, before, findings);
     return false;
   }
@@ -53,11 +72,7 @@ bool read_value(const xml::Element& element, const xml::FieldSpec& /*spec*/, Blo
 /// Adds the elements, separated by spaces, that are valid for BOINC and that Stoker does not act on.
 template <class Record>
 xml::Fields<Record> with_unused(xml::Fields<Record> fields, std::string_view names) {
-  for (const std::string_view name : split(names, ' ')) {
-    fields.emplace_back(
-        xml::FieldSpec{.name = name, .help = "Valid for BOINC; has no effect.", .repeats = true},
-        [](const xml::Element&, const xml::FieldSpec&, Record&, xml::Findings&) {});
-  }
+  for (const std::string_view name : split(names, ' ')) fields.push_back(xml::unused_field<Record>(name));
   return fields;
 }
 

@@ -23,9 +23,7 @@ void add_options(const config::ClientOptions& options, Rules& rules) {
     }
   }
   for (const config::ExcludeGpu& rule : options.exclude_gpu) {
-    CardPattern cards{.vendor = vendor_named(rule.type)};
-    if (rule.device_num >= 0) cards.number = rule.device_num;
-    rules.exclusions.push_back({cards, {rule.url, rule.app}, rule.where});
+    rules.exclusions.push_back({pattern_of(rule), {rule.url, rule.app}, rule.where});
   }
   if (options.rec_half_life_days > 0) rules.share_half_life = Seconds{options.rec_half_life_days * 86400};
 }
@@ -63,27 +61,15 @@ void add_app_config(const std::string& project, const config::AppConfig& file, R
   }
 }
 
-std::optional<CardPattern> pattern_of(const config::CardSettings& card, std::vector<Diagnostic>& mistakes) {
-  const auto refuse = [&](const config::Located<std::string>& text, std::string_view what,
-                          std::string_view like) {
-    mistakes.push_back(
-        {text.where, fmt::format("\"{}\" is not {}", text.value, what),
-         fmt::format("copy one like {} from `stoker devices` (until then, the <card> on line {} is "
-                     "ignored)",
-                     like, card.where.line)});
-    return std::nullopt;
-  };
-  CardPattern pattern;
-  if (card.model) pattern.model = card.model->value;
-  if (card.id) pattern.id = coproc::parse_device_id(card.id->value);
-  if (card.pci) pattern.pci = coproc::parse_pci_address(card.pci->value);
-  if (card.id && !pattern.id) return refuse(*card.id, "a card's id", "5f3a09c1");
-  if (card.pci && !pattern.pci) return refuse(*card.pci, "a PCI address", "0000:01:00.0");
-  return pattern;
-}
-
 void add_card(const config::CardSettings& card, const CardPattern& cards, Rules& rules) {
   if (card.disabled.value) rules.exclusions.push_back({cards, {}, card.disabled.where});
+  if (const auto& pause_at = card.pause_at_celsius) {
+    rules.ceilings.push_back(
+        {cards, pause_at->value, card.resume_at_celsius.value_or(pause_at->value - 8), pause_at->where});
+  }
+  if (card.yield)
+    rules.yieldings.push_back(
+        {cards, card.yield->value, Seconds{card.yield_quiet_seconds}, card.yield->where});
   for (const config::WorkChoice& work : card.deny) {
     rules.exclusions.push_back({cards, {work.project, work.app}, work.where});
   }
@@ -100,10 +86,8 @@ void add_card(const config::CardSettings& card, const CardPattern& cards, Rules&
   }
 }
 
-void add_stoker_config(const config::StokerConfig& file, Rules& rules, std::vector<Diagnostic>& mistakes) {
-  for (const config::CardSettings& card : file.cards) {
-    if (const auto cards = pattern_of(card, mistakes)) add_card(card, *cards, rules);
-  }
+void add_stoker_config(const config::StokerConfig& file, Rules& rules) {
+  for (const config::CardSettings& card : file.cards) add_card(card, pattern_of(card), rules);
   for (const config::ShareSettings& share : file.shares) {
     rules.shares.push_back({share.project, share.cpu, share.gpu, share.where});
   }
@@ -117,12 +101,26 @@ void add_stoker_config(const config::StokerConfig& file, Rules& rules, std::vect
 
 }  // namespace
 
-Rules make_rules(const Settings& settings, std::vector<Diagnostic>& mistakes) {
+CardPattern pattern_of(const config::ExcludeGpu& rule) {
+  CardPattern cards{.vendor = vendor_named(rule.type)};
+  if (rule.device_num >= 0) cards.number = rule.device_num;
+  return cards;
+}
+
+CardPattern pattern_of(const config::CardSettings& card) {
+  CardPattern pattern;
+  if (card.model) pattern.model = card.model->value;
+  if (card.id) pattern.id = coproc::parse_device_id(card.id->value);
+  if (card.pci) pattern.pci = coproc::parse_pci_address(card.pci->value);
+  return pattern;
+}
+
+Rules make_rules(const Settings& settings) {
   Rules rules;
   add_options(settings.options, rules);
   add_preferences(settings.preferences, rules);
   for (const auto& [project, file] : settings.app_configs) add_app_config(project, file, rules);
-  add_stoker_config(settings.stoker, rules, mistakes);  // Last, since a rule for one card is the more exact.
+  add_stoker_config(settings.stoker, rules);  // Last, since a rule for one card is the more exact.
   return rules;
 }
 

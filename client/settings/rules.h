@@ -5,7 +5,10 @@
 
 namespace stoker::client {
 
-/// A card's id or address that cannot be read is added to `mistakes`, and its rules are left out.
-[[nodiscard]] sched::Rules make_rules(const Settings& settings, std::vector<Diagnostic>& mistakes);
+[[nodiscard]] sched::Rules make_rules(const Settings& settings);
+
+[[nodiscard]] sched::CardPattern pattern_of(const config::ExcludeGpu& rule);
+/// An id or address that cannot be read is left out.
+[[nodiscard]] sched::CardPattern pattern_of(const config::CardSettings& card);
 
 }  // namespace stoker::client

@@ -2,60 +2,130 @@
 
 #include <algorithm>
 
+#include "base/xml/repair.h"
 #include "client/settings/rules.h"
 
 namespace stoker::client {
 namespace {
 
-/// Calls `read` with the file's text, or with nothing if it is missing or blank. If that gives no record, or
-/// the file cannot be opened, `before` stays in force.
-template <class Record, class Read>
-Record load_file(const Path& data_dir, const Path& name, const Record& before,
-                 std::vector<Diagnostic>& mistakes, const Read& read) {
-  xml::Findings findings{name.native()};
-  std::optional<Record> record;
-  const auto text = path_exists(data_dir / name) ? read_file(data_dir / name) : std::string{};
-  if (text) {
-    record = read(trim(*text).empty() ? std::nullopt : std::optional{*text}, findings);
-  } else {
-    findings.mistakes.push_back({{findings.file}, text.error().message, "make it readable"});
-  }
-  if (!record) findings.mistakes.back().mend += " (until then, nothing in this file is taken up)";
-  mistakes.insert(mistakes.end(), findings.mistakes.begin(), findings.mistakes.end());
-  return record.value_or(before);
+constexpr const char* kAccountFile = "global_prefs.xml";
+constexpr const char* kOverrideFile = "global_prefs_override.xml";
+
+bool has_new_mistake(const xml::Findings& now, const xml::Findings& before) {
+  return std::ranges::any_of(now.mistakes, [&](const Diagnostic& mistake) {
+    return std::ranges::count(now.mistakes, mistake.problem, &Diagnostic::problem) >
+           std::ranges::count(before.mistakes, mistake.problem, &Diagnostic::problem);
+  });
 }
 
-template <class Record>
-auto defaults_or(std::optional<Record> (*read)(std::string_view, xml::Findings&)) {
-  return [read](const std::optional<std::string>& text, xml::Findings& findings) {
-    return text ? read(*text, findings) : Record{};
-  };
-}
-
-void load_app_configs(const Path& data_dir, const Settings& before, Settings& settings) {
-  std::error_code none;
-  for (const auto& folder : std::filesystem::directory_iterator{data_dir / "projects", none}) {
-    const std::string project = folder.path().filename();
-    const Path name = Path{"projects"} / project / "app_config.xml";
-    if (!path_exists(data_dir / name)) continue;
-    const auto known = before.app_configs.find(project);
-    settings.app_configs[project] =
-        load_file(data_dir, name, known != before.app_configs.end() ? known->second : config::AppConfig{},
-                  settings.mistakes, defaults_or(config::read_app_config));
+/// In place of whatever was said to hold until the mistake is mended.
+void say_meanwhile(std::vector<Diagnostic>& mistakes, std::string_view what) {
+  for (Diagnostic& mistake : mistakes) {
+    mistake.mend =
+        fmt::format("{} (until then, {})", mistake.mend.substr(0, mistake.mend.find(" (until then, ")), what);
   }
 }
 
-double part_from_percent(double percent) { return percent > 0 ? percent / 100 : 1; }
+/// The ids and addresses of cards are coproc's to read, which config/ does not know.
+std::optional<config::StokerConfig> read_stoker_file(std::string_view text, xml::Findings& findings) {
+  auto file = config::read_stoker_config(text, findings);
+  if (!file) return file;
+  std::vector<config::CardSettings> cards;
+  for (auto card = file->cards.begin(); card != file->cards.end(); ++card) {
+    const sched::CardPattern pattern = pattern_of(*card);
+    const bool bad_id = card->id && !pattern.id;
+    if (!bad_id && (!card->pci || pattern.pci)) {
+      cards.push_back(*card);
+      continue;
+    }
+    const auto& [written, where] = bad_id ? *card->id : *card->pci;
+    findings.mistakes.push_back(
+        {where, fmt::format("\"{}\" is not {}", written, bad_id ? "a card's id" : "a PCI address"),
+         fmt::format("copy one like {} from `stoker devices` (until then, the <card> on line {} is ignored)",
+                     bad_id ? "5f3a09c1" : "0000:01:00.0", card->where.line)});
+    std::erase_if(findings.taken, [&](const xml::Taken& taken) {
+      return taken.path.starts_with("card/") && taken.where.line >= card->where.line &&
+             (card + 1 == file->cards.end() || taken.where.line < card[1].where.line);
+    });
+  }
+  file->cards = std::move(cards);
+  return file;
+}
+
+class SettingsReader {
+ public:
+  SettingsReader(Path folder, const Settings& before) : folder_(std::move(folder)), before_(before) {}
+
+  void read_cc_config(const Path& name) { out_.options = load(name, config::read_cc_config).options; }
+  void read_stoker_config(const Path& name) { out_.stoker = load(name, read_stoker_file); }
+
+  void read_app_config(const Path& name, const std::string& project) {
+    if (path_exists(folder_ / name)) out_.app_configs[project] = load(name, config::read_app_config);
+  }
+
+  /// Either name may be empty.
+  void read_preferences(const Path& account, const Path& local, const config::VenueOf& venue_of) {
+    const auto lay_over = [this](std::string_view text, xml::Findings& findings) {
+      return config::read_override(text, out_.preferences, findings);
+    };
+    // The override comes first and last, since it may choose the venue.
+    if (!local.empty()) out_.preferences = load(local, lay_over);
+    if (account.empty()) return;
+    const std::string venue = out_.preferences.host_venue;
+    out_.preferences = load(account, [&](std::string_view text, xml::Findings& findings) {
+      return config::read_account_preferences(
+          text, venue.empty() ? venue_of : [&](const std::string&) { return venue; }, findings);
+    });
+    xml::Findings heard_before;
+    if (out_.files.contains(local))
+      out_.preferences = lay_over(out_.files.at(local).text, heard_before).value();
+  }
+
+  Settings finish() {
+    out_.rules = make_rules(out_);
+    return std::move(out_);
+  }
+
+ private:
+  /// A file that is missing or blank gives the defaults.
+  template <class Read,
+            class Record = typename std::invoke_result_t<Read, std::string_view, xml::Findings&>::value_type>
+  Record load(const Path& name, const Read& read) {
+    if (!path_exists(folder_ / name)) return {};
+    const auto text = read_file(folder_ / name);
+    if (text && trim(xml::tidy_typed_file(*text)).empty()) return {};
+    xml::Findings findings{name.native()};
+    if (!text) findings.mistakes.push_back({{findings.file}, text.error().message, "make it readable"});
+    std::optional<Record> record = text ? read(*text, findings) : std::nullopt;
+    std::ranges::stable_sort(findings.mistakes, {}, [](const Diagnostic& one) { return one.where.line; });
+
+    const auto earlier = before_.files.find(name);
+    if (earlier != before_.files.end() && (!record || has_new_mistake(findings, earlier->second.findings))) {
+      say_meanwhile(findings.mistakes, "the file counts as it was before");
+      FileInForce& kept = out_.files[name] = {earlier->second.text, {name.native()}};
+      record = read(kept.text, kept.findings);
+    } else if (record) {
+      out_.files[name] = {*text, findings};
+    } else {
+      say_meanwhile(findings.mistakes, "nothing in this file is taken up");
+    }
+    out_.mistakes.insert(out_.mistakes.end(), findings.mistakes.begin(), findings.mistakes.end());
+    return record.value_or(Record{});
+  }
+
+  Path folder_;
+  const Settings& before_;
+  Settings out_;
+};
 
 }  // namespace
 
-sched::Host Settings::usable_part(sched::Host whole) const {
+sched::Host Settings::usable_part(sched::Host whole, bool in_use) const {
+  const config::Limits limits = preferences.limits(in_use);
   if (options.ncpus > 0) whole.cpus = options.ncpus;
-  whole.cpus =
-      std::max(static_cast<int>(whole.cpus * part_from_percent(preferences.max_ncpus_pct) + 1e-9), 1);
-  const double memory =
-      static_cast<double>(whole.memory.count) * part_from_percent(preferences.ram_max_used_busy_pct);
-  whole.memory = Bytes{static_cast<std::int64_t>(memory)};
+  whole.cpus = std::max(static_cast<int>(whole.cpus * limits.cpus_pct / 100 + 1e-9), 1);
+  whole.memory =
+      Bytes{static_cast<std::int64_t>(static_cast<double>(whole.memory.count) * limits.memory_pct / 100)};
   return whole;
 }
 
@@ -63,6 +133,21 @@ bool Settings::runs_unconfined(const sched::Project& project, const sched::AppVe
   return std::ranges::any_of(stoker.unconfined, [&](const auto& work) {
     return matches(sched::WorkPattern{work.project, work.app}, project, version);
   });
+}
+
+std::optional<SourceLine> Settings::origin_of_preference(std::string_view name) const {
+  for (const char* file : {kOverrideFile, kAccountFile}) {
+    if (!files.contains(file)) continue;
+    const auto& taken = files.at(file).findings.taken;
+    auto found = std::ranges::find(taken, name, &xml::Taken::path);
+    if (found == taken.end() && name.starts_with("niu_")) {
+      found = std::ranges::find(taken, name.substr(4), &xml::Taken::path);
+    }
+    if (found != taken.end()) return found->where;
+  }
+  // There, a switch that is left out is off.
+  return name.starts_with("run_") && files.contains(kAccountFile) ? std::optional{SourceLine{kAccountFile}}
+                                                                  : std::nullopt;
 }
 
 bool Settings::forces_device_flag(const sched::Project& project, const sched::AppVersion& version) const {
@@ -83,21 +168,28 @@ bool Settings::reports_at_once(const sched::Project& project, const sched::AppVe
 }
 
 Settings load_settings(const Path& data_dir, const Settings& before, const config::VenueOf& venue_of) {
-  Settings settings;
-  auto& mistakes = settings.mistakes;
-  settings.options = load_file(data_dir, "cc_config.xml", config::CcConfig{before.options}, mistakes,
-                               defaults_or(config::read_cc_config))
-                         .options;
-  const std::string from_account = read_file(data_dir / "global_prefs.xml").value_or("");
-  settings.preferences = load_file(data_dir, "global_prefs_override.xml", before.preferences, mistakes,
-                                   [&](const std::optional<std::string>& text, xml::Findings& findings) {
-                                     return config::read_preferences(from_account, text, venue_of, findings);
-                                   });
-  load_app_configs(data_dir, before, settings);
-  settings.stoker =
-      load_file(data_dir, "stoker.xml", before.stoker, mistakes, defaults_or(config::read_stoker_config));
-  settings.rules = make_rules(settings, mistakes);
-  return settings;
+  SettingsReader reader{data_dir, before};
+  reader.read_cc_config("cc_config.xml");
+  reader.read_preferences(kAccountFile, kOverrideFile, venue_of);
+  std::vector<Path> projects = list_folder(data_dir / "projects");
+  std::ranges::sort(projects);
+  for (const Path& project : projects) {
+    reader.read_app_config("projects" / project.filename() / "app_config.xml", project.filename());
+  }
+  reader.read_stoker_config("stoker.xml");
+  return reader.finish();
+}
+
+Settings load_one_file(const Path& file, std::string_view kind) {
+  const Settings none;
+  SettingsReader reader{"", none};
+  if (kind == "cc_config.xml") reader.read_cc_config(file);
+  if (kind == "stoker.xml") reader.read_stoker_config(file);
+  if (kind == "app_config.xml")
+    reader.read_app_config(file, std::filesystem::absolute(file).lexically_normal().parent_path().filename());
+  if (kind == kAccountFile) reader.read_preferences(file, "", {});
+  if (kind == kOverrideFile) reader.read_preferences("", file, {});
+  return reader.finish();
 }
 
 }  // namespace stoker::client
