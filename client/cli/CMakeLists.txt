@@ -6,6 +6,7 @@ target_link_libraries(
   PRIVATE stoker_options
           nlohmann_json::nlohmann_json
           stoker_devices
+          stoker_check
           stoker_settings
           stoker_host
           stoker_local

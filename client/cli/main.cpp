@@ -1,5 +1,6 @@
 // `stoker`. Each command has a file of its own, whose header makes its Command.
 #include "client/cli/attach.h"
+#include "client/cli/config.h"
 #include "client/cli/devices.h"
 #include "client/cli/doctor.h"
 #include "client/cli/new.h"
@@ -19,6 +20,7 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(attach_command());
   program.subcommands.push_back(update_command());
   program.subcommands.push_back(detach_command());
+  program.subcommands.push_back(config_command());
   program.subcommands.push_back(devices_command());
   program.subcommands.push_back(doctor_command());
   program.subcommands.push_back(new_command());

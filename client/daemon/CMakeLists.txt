@@ -5,7 +5,8 @@ target_link_libraries(
   PRIVATE stoker_options
           stoker_gui
           stoker_host
-          stoker_settings
+          stoker_check
+          stoker_governor
           stoker_why
           stoker_local
           stoker_devices

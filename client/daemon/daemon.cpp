@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "client/check/listing.h"
 #include "client/daemon/log_file.h"
 #include "client/daemon/remote_settings.h"
 #include "client/daemon/status_rpc.h"
@@ -22,12 +23,19 @@ Daemon::Daemon(Loop& loop, Store& store, Path data_dir, const DaemonFlags& flags
       log_(journal_.log()),
       host_(describe_host()),
       engine_(loop, store, data_dir_, to_sched_host(host_), log_),
+      governor_(loop, store, engine_, std::bind_front(&Daemon::load, this), log_),
       readings_(loop, [this](const auto& readings) { engine_.set_readings(readings); }),
       watcher_(loop, [this](const coproc::Inventory& found) { take_inventory(found); }),
       local_(loop, store, engine_, data_dir_, log_),
       rpc_(loop) {
   engine_.on_wants_readings = [this](bool wanted) { readings_.set_wanted(wanted); };
   if (flags.daemon || flags.redirectio) journal_.before_line = [this] { rotate_log_files(data_dir_); };
+  governor_.on_change = [this] { pass_on_settings(); };
+  governor_.on_settings = [this] {
+    pass_on_settings();
+    misfits_.clear();
+    note_misfits();
+  };
   engine_.on_failure_on_card = [this] { watcher_.refresh(); };
 }
 
@@ -52,19 +60,21 @@ Result<> Daemon::open_projects() {
   const Benchmark benchmark = cpu_benchmark(store_, host_.cpu_model, when, loop_.now());
   host_.speed = benchmark.speed;
   cpu_measured_ = benchmark.measured;
-  read_settings();
+  governor_.set_host(to_sched_host(host_));
+  governor_.reload();
 
-  auto projects = remote::Projects::open(loop_, store_, engine_, data_dir_,
-                                         remote_settings(settings_, host_, cpu_measured_, data_dir_), log_);
+  auto projects = remote::Projects::open(loop_, store_, engine_, data_dir_, settings_for_projects(), log_);
   STOKER_TRY(projects);
   projects_ = std::move(*projects);
-  projects_->on_preferences = [this] { read_settings(); };
+  pass_on_settings();
+  projects_->on_preferences = [this] { governor_.reload(); };
+  projects_->on_reply = [this] { note_misfits(); };
   projects_->on_idle = [this] {
     if (flags_.exit_when_idle && !quitting_ && engine_.active_tasks().empty()) quit();
   };
   // Only now is the host's venue known, which chooses among the account's preferences.
-  const remote::Project* source = projects_->find(settings_.preferences.source_project);
-  if (source != nullptr && !source->context().state.profile.venue.empty()) read_settings();
+  const remote::Project* source = projects_->find(governor_.settings().preferences.source_project);
+  if (source != nullptr && !source->context().state.profile.venue.empty()) governor_.reload();
   engine_.when_devices_known([this] {
     if (!quitting_) projects_->start();
   });
@@ -101,10 +111,13 @@ Result<> Daemon::open_rpc() {
   gui::add_attach_operations(rpc_, *projects_);
   for (const char* name : {"read_cc_config", "read_global_prefs_override"}) {
     rpc_.add(name, rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
-      read_settings();
+      governor_.reload();
       return std::string{rpc::kSuccess};
     });
   }
+  rpc_.add("stoker_settings", rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
+    return listing_xml(governor_.settings(), misfits_);
+  });
   rpc_.add("quit", rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
     if (!quitting_) quit();
     return std::string{rpc::kSuccess};
@@ -117,19 +130,37 @@ Result<> Daemon::open_rpc() {
   return {};
 }
 
-void Daemon::read_settings() {
-  settings_ = load_settings(data_dir_, settings_, [this](const std::string& url) {
+Settings Daemon::load(const Settings& before) const {
+  Settings settings = load_settings(data_dir_, before, [this](const std::string& url) {
     const remote::Project* project = projects_ ? projects_->find(url) : nullptr;
     return project != nullptr ? project->context().state.profile.venue : "";
   });
-  flags_.apply(settings_.options);
-  if (flags_.no_gpus) settings_.rules.exclusions.push_back({.where = {"--no_gpus"}});
-  for (const Diagnostic& mistake : settings_.mistakes) log_.notice("{}", to_string(mistake));
-  local_.checkpoint_period = Seconds{settings_.preferences.disk_interval};
-  engine_.scheduler().set_rules(settings_.rules);
-  engine_.set_host(settings_.usable_part(to_sched_host(host_)));
-  engine_.reconsider();
-  if (projects_) projects_->configure(remote_settings(settings_, host_, cpu_measured_, data_dir_));
+  flags_.apply(settings);
+  return settings;
+}
+
+remote::RemoteSettings Daemon::settings_for_projects() const {
+  remote::RemoteSettings settings = remote_settings(governor_.settings(), host_, cpu_measured_, data_dir_);
+  settings.network_allowed = !governor_.suspension(Activity::kNetwork);
+  return settings;
+}
+
+void Daemon::pass_on_settings() {
+  local_.checkpoint_period = Seconds{governor_.settings().preferences.disk_interval};
+  if (!projects_) return;
+  projects_->host().set_activity(!governor_.suspension(Activity::kTasks),
+                                 !governor_.suspension(Activity::kGpus));
+  projects_->configure(settings_for_projects());
+}
+
+void Daemon::note_misfits() {
+  if (!projects_) return;
+  const auto before =
+      std::exchange(misfits_, misfits(governor_.settings(), engine_.devices(), known_projects(*projects_)));
+  for (const Diagnostic& misfit : misfits_) {
+    if (std::ranges::count(before, misfit.problem, &Diagnostic::problem) == 0)
+      log_.notice("{}", to_string(misfit));
+  }
 }
 
 void Daemon::take_inventory(const coproc::Inventory& inventory) {
@@ -145,6 +176,7 @@ void Daemon::take_inventory(const coproc::Inventory& inventory) {
   readings_.set_devices(inventory.devices);
   engine_.set_devices(inventory.devices);
   if (projects_) projects_->reconsider();
+  note_misfits();
 }
 
 void Daemon::quit() {

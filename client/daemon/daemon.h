@@ -5,11 +5,11 @@
 #include "client/daemon/journal.h"
 #include "client/devices/readings.h"
 #include "client/devices/watcher.h"
+#include "client/governor/governor.h"
 #include "client/host/host.h"
 #include "client/local/project.h"
 #include "client/project/projects.h"
 #include "client/rpc/server.h"
-#include "client/settings/settings.h"
 
 namespace stoker::client {
 
@@ -24,7 +24,10 @@ class Daemon {
   [[nodiscard]] Result<> open_rpc();
   [[nodiscard]] Result<> open_projects();
   [[nodiscard]] Result<> obey_project_flags();
-  void read_settings();
+  [[nodiscard]] Settings load(const Settings& before) const;
+  [[nodiscard]] remote::RemoteSettings settings_for_projects() const;
+  void pass_on_settings();
+  void note_misfits();
   void take_inventory(const coproc::Inventory& inventory);
   void quit();
 
@@ -36,8 +39,9 @@ class Daemon {
   Log log_;
   HostFacts host_;
   Time cpu_measured_;
-  Settings settings_;
   Engine engine_;
+  Governor governor_;
+  std::vector<Diagnostic> misfits_;
   LiveReadings readings_;
   DeviceWatcher watcher_;
   LocalProject local_;

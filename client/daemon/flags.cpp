@@ -60,13 +60,21 @@ std::vector<std::string> DaemonFlags::sift(std::span<const char* const> argument
   return kept;
 }
 
-void DaemonFlags::apply(config::ClientOptions& client_options) const {
-  client_options.allow_multiple_clients |= allow_multiple_clients;
-  client_options.no_priority_change |= no_priority_change;
-  client_options.report_results_immediately |= exit_when_idle;
-  client_options.skip_cpu_benchmarks |= skip_cpu_benchmarks;
-  client_options.suppress_net_info |= suppress_net_info;
-  client_options.unsigned_apps_ok |= unsigned_apps_ok;
+void DaemonFlags::apply(Settings& settings) const {
+  const auto set = [&](bool given, bool& option, const std::string& name, const std::string& flag = "") {
+    if (!given) return;
+    option = true;
+    settings.set_by_flags[name] = "--" + (flag.empty() ? name : flag);
+  };
+  config::ClientOptions& own = settings.options;
+  set(allow_multiple_clients, own.allow_multiple_clients, "allow_multiple_clients");
+  set(no_gpus, own.no_gpus.value, "no_gpus");
+  set(no_priority_change, own.no_priority_change, "no_priority_change");
+  set(exit_when_idle, own.report_results_immediately, "report_results_immediately", "exit_when_idle");
+  set(skip_cpu_benchmarks, own.skip_cpu_benchmarks, "skip_cpu_benchmarks");
+  set(suppress_net_info, own.suppress_net_info, "suppress_net_info");
+  set(unsigned_apps_ok, own.unsigned_apps_ok, "unsigned_apps_ok");
+  if (no_gpus) settings.rules.exclusions.push_back({.where = {"--no_gpus"}});
 }
 
 }  // namespace stoker::client

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "client/options/command.h"
-#include "config/cc_config.h"
+#include "client/settings/settings.h"
 
 namespace stoker::client {
 
@@ -40,9 +40,8 @@ struct DaemonFlags {
   /// `ignored`.
   [[nodiscard]] std::vector<std::string> sift(std::span<const char* const> arguments);
 
-  /// Switches on the options of `cc_config.xml` that the flags stand for. `--no_gpus` is a rule, and not
-  /// among them.
-  void apply(config::ClientOptions& client_options) const;
+  /// Switches on the options of `cc_config.xml` that the flags stand for.
+  void apply(Settings& settings) const;
 };
 
 }  // namespace stoker::client

@@ -119,4 +119,15 @@ remote::RemoteSettings remote_settings(const Settings& settings, const HostFacts
       .forces_device_flag = std::bind_front(&Settings::forces_device_flag, &settings)};
 }
 
+std::vector<KnownProject> known_projects(const remote::Projects& projects) {
+  std::vector<KnownProject> known;
+  for (const auto& project : projects.all()) {
+    KnownProject& one = known.emplace_back(KnownProject{project->context().for_scheduler()});
+    for (const auto& [key, version] : project->book().catalog().versions()) {
+      one.classes[version.info.app_name].insert(version.info.plan_class);
+    }
+  }
+  return known;
+}
+
 }  // namespace stoker::client

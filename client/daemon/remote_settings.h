@@ -1,8 +1,9 @@
 // Picks out of the user's settings and the host's facts what remote projects need.
 #pragma once
 
+#include "client/check/misfits.h"
 #include "client/host/host.h"
-#include "client/project/context.h"
+#include "client/project/projects.h"
 #include "client/settings/settings.h"
 #include "client/store/store.h"
 
@@ -22,5 +23,8 @@ enum class Measure { kNever, kIfUnknown, kAgain };
 /// The result refers to `settings`, which must outlive it.
 [[nodiscard]] remote::RemoteSettings remote_settings(const Settings& settings, const HostFacts& host,
                                                      Time measured, const Path& data_dir);
+
+/// The other way: what settings can be held against.
+[[nodiscard]] std::vector<KnownProject> known_projects(const remote::Projects& projects);
 
 }  // namespace stoker::client

@@ -87,14 +87,18 @@ void EngineState::carry_out(const sched::Stop& stop) {
 void EngineState::carry_out(const sched::Suspend& suspend) {
   log_about(suspend.task).info("suspended: {}", suspend.reason);
   const auto task = active.find(suspend.task);
-  if (task != active.end() && task->second.process) return task->second.process->set_suspended(true);
-  end_process(suspend.task, AppProcess::Ending::kQuit);
+  if (task == active.end() || !task->second.process)
+    return end_process(suspend.task, AppProcess::Ending::kQuit);
+  task->second.halted = true;
+  task->second.process->set_suspended(true);
 }
 
 void EngineState::carry_out(const sched::Resume& resume) {
   log_about(resume.task).info("resumed");
   const auto task = active.find(resume.task);
-  if (task != active.end() && task->second.process) task->second.process->set_suspended(false);
+  if (task == active.end() || !task->second.process) return;
+  task->second.halted = false;
+  task->second.process->set_suspended(false);
 }
 
 void EngineState::carry_out(const sched::Notice& notice) const { log.notice("{}", notice.text); }
@@ -139,7 +143,9 @@ void Engine::when_devices_known(std::function<void()> then) {
 }
 
 void Engine::set_readings(std::span<const coproc::Reading> readings) {
-  state_->scheduler.set_readings(readings, state_->loop.now());
+  std::vector<coproc::Reading> own;
+  for (const coproc::Reading& reading : readings) own.push_back(state_->by_task(reading));
+  state_->scheduler.set_readings(own, state_->loop.now());
   reconsider();
 }
 
@@ -147,6 +153,13 @@ void Engine::set_host(sched::Host host) {
   state_->host = host;
   state_->scheduler.set_host(std::move(host));
   reconsider();
+}
+
+void Engine::set_cpu_duty(double part) { state_->cpu_duty = part; }
+
+void Engine::request_checkpoint(TaskId id) {
+  const auto task = state_->active.find(id);
+  if (task != state_->active.end() && task->second.process) task->second.process->request_checkpoint();
 }
 
 const sched::Host& Engine::host() const { return state_->host; }
@@ -268,7 +281,7 @@ std::optional<TaskStatus> Engine::status(TaskId id) const {
     const AppProcess& process = *task->second.process;
     status.phase = process.ending()       ? kStopping
                    : process.on_standby() ? kStandby
-                   : process.suspended()  ? kSuspended
+                   : task->second.halted  ? kSuspended
                                           : kRunning;
     status.progress = process.progress();
     status.pid = process.pid();

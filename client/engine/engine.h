@@ -49,6 +49,10 @@ class Engine {
   void set_readings(std::span<const coproc::Reading> readings);
   void set_host(sched::Host host);
   [[nodiscard]] const sched::Host& host() const;
+  /// Lets tasks without a card run for only this part of the time, in whole seconds.
+  void set_cpu_duty(double part);
+  /// Apps that use libstoker then make one at their next safe point.
+  void request_checkpoint(TaskId id);
 
   // For sources. Each put finds its row again (by URL, key or name), so ids last across restarts; it may be
   // repeated to update, and may be called inside the source's own transaction. Ids passed in are ignored.

@@ -31,6 +31,7 @@ struct ActiveTask {
   bool called_off = false;              ///< Stopped while that went on.
   bool booked = true;                   ///< False for a leftover process that the scheduler does not know of.
   std::optional<int> slot_to_give_back;  ///< Of a task that has been removed.
+  bool halted = false;                   ///< By the scheduler, and not just for a second by the throttle.
   bool holds_cards = false;
   Seconds cards_since{};
   Seconds next_disk_check{};
@@ -68,6 +69,9 @@ struct EngineState {
   // supervising.cpp
   [[nodiscard]] std::unique_ptr<AppProcess> make_process(Launch launch);
   void supervise();
+  void throttle();
+  /// With each process that a task has started counted as that task.
+  [[nodiscard]] coproc::Reading by_task(coproc::Reading reading) const;
   void check_bounds(TaskId id, ActiveTask& task);
   void note_checkpoint(TaskId id);
   void begin_spell(ActiveTask& task) const;
@@ -108,6 +112,8 @@ struct EngineState {
   bool stopping = false;
   std::function<void()> on_stopped;
   int ticks = 0;
+  double cpu_duty = 1;
+  double cpu_credit = 0;  ///< In ticks.
   Timer decide_timer;
   Timer next_look_timer;
   Timer tick_timer;

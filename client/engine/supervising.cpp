@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "client/engine/state.h"
+#include "client/runner/process_tree.h"
 #include "client/runner/slot.h"
 #include "client/runner/stderr_limit.h"
 #include "client/work/boinc.h"
@@ -51,6 +54,7 @@ void EngineState::supervise() {
   if (active.empty()) return;
   tick_timer.start(kTick);
   ++ticks;
+  throttle();
   for (const TaskId id : engine.active_tasks()) {
     ActiveTask& task = active.at(id);
     task.process->exchange_messages();
@@ -61,6 +65,34 @@ void EngineState::supervise() {
     if (task.holds_cards && !task.process->ending()) check_bounds(id, task);
   }
   engine.reconsider();
+}
+
+void EngineState::throttle() {
+  cpu_credit += cpu_duty;
+  const bool rests = cpu_credit < 1 - 1e-9;
+  if (!rests) cpu_credit -= 1;
+  for (auto& [id, task] : active) {
+    if (task.process && task.start.seats.empty() && !task.halted) task.process->set_suspended(rests);
+  }
+}
+
+coproc::Reading EngineState::by_task(coproc::Reading reading) const {
+  std::vector<coproc::CardUser> users;
+  for (coproc::CardUser user : reading.users) {
+    const std::vector<int> ancestors = ancestors_of(user.pid);
+    for (const auto& [id, task] : active) {
+      if (task.process && std::ranges::count(ancestors, task.process->pid()) > 0)
+        user.pid = task.process->pid();
+    }
+    const auto same = std::ranges::find(users, user.pid, &coproc::CardUser::pid);
+    if (same == users.end()) {
+      users.push_back(user);
+    } else if (user.memory) {
+      same->memory = same->memory.value_or(Bytes{}) + *user.memory;
+    }
+  }
+  reading.users = std::move(users);
+  return reading;
 }
 
 void EngineState::check_bounds(TaskId id, ActiveTask& task) {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/xml/fields.h"
 #include "client/local/arguments.h"
+#include "sched/class_file.h"
 
 namespace stoker::client {
 namespace {
@@ -35,13 +36,8 @@ Result<Classes> read_own_classes(const Path& file) {
       [&](const std::string& text) { return sched::read_plan_classes(text, file.native()); });
 }
 
-Result<LocalApp> read_app_folder(const Path& folder, const Classes& classes) {
-  const Path file = folder / "app.xml";
-  if (!path_exists(file))
-    return fail("{} is a folder, and has no app.xml that lists its versions", folder.native());
-  const auto text = read_file(file);
-  STOKER_TRY(text);
-
+LocalApp read_app_text(std::string_view text, const Path& folder, const Classes& classes,
+                       xml::Findings& found_so_far) {
   const xml::Fields<LocalVersion> version_fields{
       {{.name = "program", .help = "The executable, relative to the folder", .required = true},
        [&](const xml::Element& element, const xml::FieldSpec& spec, LocalVersion& version,
@@ -68,7 +64,11 @@ Result<LocalApp> read_app_folder(const Path& folder, const Classes& classes) {
   };
   const xml::Fields<LocalApp> app_fields{
       {{.name = "name", .help = "The app's name; the folder's by default"}, &LocalApp::name},
-      {{.name = "version", .help = "One build of the app", .required = true, .repeats = true},
+      {{.name = "version",
+        .help = "One build of the app",
+        .required = true,
+        .repeats = true,
+        .holds = xml::Holds::kElements},
        [&](const xml::Element& element, const xml::FieldSpec& /*spec*/, LocalApp& app,
            xml::Findings& findings) {
          app.versions.push_back({.plan_class = sched::find_class("cpu", {}).value()});
@@ -76,8 +76,19 @@ Result<LocalApp> read_app_folder(const Path& folder, const Classes& classes) {
        }},
   };
   LocalApp app;
+  if (const auto root = parse_root(text, "app", found_so_far))
+    read_fields(*root, app_fields, app, found_so_far);
+  return app;
+}
+
+Result<LocalApp> read_app_folder(const Path& folder, const Classes& classes) {
+  const Path file = folder / "app.xml";
+  if (!path_exists(file))
+    return fail("{} is a folder, and has no app.xml that lists its versions", folder.native());
+  const auto text = read_file(file);
+  STOKER_TRY(text);
   xml::Findings findings{file};
-  if (const auto root = parse_root(*text, "app", findings)) read_fields(*root, app_fields, app, findings);
+  LocalApp app = read_app_text(*text, folder, classes, findings);
   if (!findings.mistakes.empty()) return fail(findings.mistakes);
   if (app.name.empty()) app.name = folder.filename();
   return app;
@@ -126,6 +137,18 @@ Result<> apply_card_count(LocalApp& app, const BatchRequest& request) {
 }
 
 }  // namespace
+
+std::vector<Diagnostic> check_app_file(const Path& file) {
+  const auto text = read_file(file);
+  if (!text) return {{{file}, text.error().message, "make it readable"}};
+  // The classes' own mistakes are reported with their file.
+  xml::Findings of_classes;
+  const Classes classes = sched::read_plan_classes(
+      read_file(file.parent_path() / "plan_class_spec.xml").value_or(""), of_classes);
+  xml::Findings findings{file};
+  read_app_text(*text, file.parent_path(), classes, findings);
+  return findings.mistakes;
+}
 
 Result<LocalApp> read_local_app(const BatchRequest& request) {
   std::error_code error;

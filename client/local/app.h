@@ -21,6 +21,9 @@ struct LocalApp {
 /// Reads the files that the request names, and reports the mistakes in them.
 [[nodiscard]] Result<LocalApp> read_local_app(const BatchRequest& request);
 
+/// The mistakes in an `app.xml`.
+[[nodiscard]] std::vector<Diagnostic> check_app_file(const Path& file);
+
 /// Drops the versions that this host can never run. If none is left, the error gives each card's shortfall.
 [[nodiscard]] Result<> keep_runnable(LocalApp& app, const sched::Host& host,
                                      std::span<const coproc::Device> devices);

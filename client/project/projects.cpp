@@ -243,8 +243,16 @@ void Projects::look() {
                                                : 1);
     suppliers.push_back(project->supplier());
   }
+  std::vector<sched::Supplier> within_disk = suppliers;
+  if (const DiskUsage disk = host_.disk(); disk.used >= disk.allowed) {
+    host_.measure_disk();
+    for (sched::Supplier& supplier : within_disk) {
+      supplier.barred_because = fmt::format("the preferences allow {} of the disk, and {} is in use",
+                                            to_string(disk.allowed), to_string(disk.used));
+    }
+  }
   const Time now = services_.loop.now();
-  const sched::FetchPlan plan = services_.engine.scheduler().plan_fetch(suppliers, now);
+  const sched::FetchPlan plan = services_.engine.scheduler().plan_fetch(within_disk, now);
   Time next = std::min(now + kLongestSleep, plan.next_look.value_or(Time::max()));
   for (std::size_t index = 0; index < projects_.size(); ++index) {
     Project& project = *projects_[index];
@@ -321,6 +329,7 @@ void Projects::take_preferences(const ProjectContext& from, const protocol::Repl
     }
   }
   if (changed) on_preferences();
+  on_reply();
 }
 
 }  // namespace stoker::client::remote

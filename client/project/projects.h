@@ -44,6 +44,8 @@ class Projects {
 
   /// `global_prefs.xml` has been replaced, or a project has given this host another venue.
   std::function<void()> on_preferences = [] {};
+  /// A project has taken in a reply, and may have new apps.
+  std::function<void()> on_reply = [] {};
   /// No project has a task here, and none is about to be asked for one.
   std::function<void()> on_idle = [] {};
 

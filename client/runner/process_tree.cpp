@@ -39,4 +39,14 @@ TreeUsage measure_process_tree(int root_pid) {
   return usage;
 }
 
+std::vector<int> ancestors_of(int pid) {
+  std::vector<int> ancestors;
+  while (pid > 1) {
+    const std::string status = read_file(fmt::format("/proc/{}/status", pid)).value_or("");
+    pid = static_cast<int>(parse_integer(between(status, "\nPPid:", "\n").value_or("")).value_or(0));
+    if (pid > 0) ancestors.push_back(pid);
+  }
+  return ancestors;
+}
+
 }  // namespace stoker::client

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "base/units.h"
 
 namespace stoker::client {
@@ -11,5 +13,8 @@ struct TreeUsage {
 
 /// What a process and its descendants use, from /proc.
 [[nodiscard]] TreeUsage measure_process_tree(int root_pid);
+
+/// Its parent, that one's parent, and so on.
+[[nodiscard]] std::vector<int> ancestors_of(int pid);
 
 }  // namespace stoker::client

@@ -1,0 +1,3 @@
+stoker_library(governor .)
+target_link_libraries(stoker_governor PUBLIC stoker_engine stoker_settings stoker_survey PRIVATE stoker_runner)
+add_dependencies(stoker_governor stoker_idle)

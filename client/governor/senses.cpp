@@ -1,0 +1,150 @@
+#include "client/governor/senses.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "client/loop/watch.h"
+#include "client/runner/process_tree.h"
+
+namespace stoker::client {
+namespace {
+
+/// The kernel cuts a process's name off after this many bytes.
+constexpr std::size_t kLongestProcessName = 15;
+
+std::string first_line(const Path& file) {
+  return std::string{trim(split(read_file(file).value_or(""), '\n').front())};
+}
+
+std::optional<bool> runs_on_battery(const Path& supplies) {
+  bool has_battery = false;
+  bool discharging = false;
+  bool plugged_in = false;
+  for (const Path& supply : list_folder(supplies)) {
+    if (first_line(supply / "scope") == "Device") continue;  // That of a mouse, say.
+    const std::string type = first_line(supply / "type");
+    if (type == "Battery" || type == "UPS") {
+      has_battery = true;
+      discharging = discharging || first_line(supply / "status") == "Discharging";
+    } else {
+      plugged_in = plugged_in || parse_integer(first_line(supply / "online")) > 0;
+    }
+  }
+  // Under load, a laptop may draw on its battery although it is plugged in.
+  return has_battery ? std::optional{discharging && !plugged_in} : std::nullopt;
+}
+
+/// Programs under Wine have Windows paths.
+std::string_view last_part(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+bool is_program(std::string_view name, std::string_view process_name, std::string_view command_line) {
+  const auto words = split(command_line, '\0');
+  if (last_part(words.front()) == name || words.front() == name) return true;
+  if (process_name != name.substr(0, kLongestProcessName)) return false;
+  // The whole name of a script is among its interpreter's arguments. A program that has rewritten its
+  // arguments leaves only the beginning to go by.
+  const auto alike = [&](std::string_view word) { return last_part(word).starts_with(process_name); };
+  const auto whole = std::ranges::find_if(words, alike);
+  return name.size() < kLongestProcessName || whole == words.end() || last_part(*whole) == name;
+}
+
+std::vector<std::string> running_programs(const Path& proc, const std::vector<std::string>& names) {
+  std::vector<std::string> running;
+  for (const Path& process : list_folder(proc)) {
+    if (!parse_integer(process.filename().native())) continue;
+    const std::string command_line = lower_case(read_file(process / "cmdline").value_or(""));
+    if (command_line.empty()) continue;  // It has ended, or is a thread of the kernel.
+    const std::string process_name = lower_case(first_line(process / "comm"));
+    for (const std::string& name : names) {
+      if (is_program(lower_case(name), process_name, command_line)) running.push_back(name);
+    }
+  }
+  return running;
+}
+
+CpuTimes read_cpu_times(const Path& proc, const std::vector<int>& task_pids) {
+  const std::string line = first_line(proc / "stat");
+  std::vector<Seconds> spent;  // user, nice, system, idle, iowait, irq, softirq, steal
+  for (const std::string_view word : split(line, ' ')) {
+    if (const auto ticks = parse_real(word))
+      spent.emplace_back(*ticks / static_cast<double>(::sysconf(_SC_CLK_TCK)));
+  }
+  spent.resize(8);
+  CpuTimes times{.others = spent[0] + spent[1] + spent[2] - measure_process_tree(::getpid()).cpu_time};
+  for (const Seconds part : spent) times.all += part;
+  for (const int pid : task_pids) {
+    // A task that was taken over from a daemon that crashed is no descendant of this one.
+    if (std::ranges::count(ancestors_of(pid), ::getpid()) == 0)
+      times.others -= measure_process_tree(pid).cpu_time;
+  }
+  return times;
+}
+
+IdleTime parse_idle_time(std::string_view line) {
+  const auto words = split(trim(line), ' ');
+  const auto seconds = parse_real(words.front());
+  return seconds ? IdleTime{std::string{words.back()}, Seconds{*seconds}} : IdleTime{};
+}
+
+class SystemSenses : public Senses {
+ public:
+  SystemSenses(Loop& loop, SensePlaces places) : loop_(loop), places_(std::move(places)) {}
+
+  void ask_input(Reply<IdleTime> reply) override {
+    input_reply_ = std::move(reply);
+    idle_program_.emplace(places_.idle, std::vector<std::string>{});
+    const bool started = idle_program_->socket() >= 0;
+    idle_timer_.start(started ? places_.idle.time_limit : Seconds{});
+    if (!started) return;
+    idle_watch_ = watch_fd(loop_, idle_program_->socket(), {.read = true}, [this](Readiness) {
+      const auto line = idle_program_->read_line();
+      if (!line || *line) answer_input(line ? parse_idle_time(**line) : IdleTime{});
+    });
+  }
+
+  void ask_battery(Reply<std::optional<bool>> reply) override {
+    find_out([supplies = places_.power_supplies] { return runs_on_battery(supplies); }, std::move(reply));
+  }
+
+  void ask_programs(std::vector<std::string> names, Reply<std::vector<std::string>> reply) override {
+    find_out([proc = places_.proc, names] { return running_programs(proc, names); }, std::move(reply));
+  }
+
+  void ask_cpu_times(std::vector<int> task_pids, Reply<CpuTimes> reply) override {
+    find_out([proc = places_.proc, task_pids] { return read_cpu_times(proc, task_pids); }, std::move(reply));
+  }
+
+ private:
+  /// A read from /proc or /sys can block, on a process that is swapping or on a battery's firmware.
+  template <class Work, class Answer>
+  void find_out(Work work, Reply<Answer> reply) {
+    loop_.in_background(std::move(work), [alive = std::weak_ptr{alive_}, reply](Answer answer) {
+      if (!alive.expired()) reply(std::move(answer));
+    });
+  }
+
+  void answer_input(IdleTime answer) {
+    idle_timer_.stop();
+    idle_watch_.reset();
+    idle_program_.reset();
+    std::exchange(input_reply_, nullptr)(std::move(answer));
+  }
+
+  Loop& loop_;
+  SensePlaces places_;
+  std::shared_ptr<bool> alive_ = std::make_shared<bool>();
+  Reply<IdleTime> input_reply_;
+  std::optional<coproc::ProbeProcess> idle_program_;
+  Watch idle_watch_;
+  Timer idle_timer_{loop_, [this] { answer_input({}); }};
+};
+
+}  // namespace
+
+std::unique_ptr<Senses> system_senses(Loop& loop, SensePlaces places) {
+  return std::make_unique<SystemSenses>(loop, std::move(places));
+}
+
+}  // namespace stoker::client
