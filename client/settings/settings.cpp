@@ -100,7 +100,9 @@ class SettingsReader {
     std::ranges::stable_sort(findings.mistakes, {}, [](const Diagnostic& one) { return one.where.line; });
 
     const auto earlier = before_.files.find(name);
-    if (earlier != before_.files.end() && (!record || has_new_mistake(findings, earlier->second.findings))) {
+    // One odd value from a server must not hold up all later changes to the account.
+    if (earlier != before_.files.end() &&
+        (!record || (name != kAccountFile && has_new_mistake(findings, earlier->second.findings)))) {
       say_meanwhile(findings.mistakes, "the file counts as it was before");
       FileInForce& kept = out_.files[name] = {earlier->second.text, {name.native()}};
       record = read(kept.text, kept.findings);
