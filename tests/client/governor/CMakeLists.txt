@@ -1,0 +1,1 @@
+stoker_test(governor stoker_governor)

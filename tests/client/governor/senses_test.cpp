@@ -1,0 +1,100 @@
+#include "client/governor/senses.h"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/fake_clock.h"
+
+namespace stoker::client {
+namespace {
+
+using testing::UnorderedElementsAre;
+
+class SensesTest : public testing::Test {
+ protected:
+  template <class Answer, class... Arguments>
+  Answer ask(auto question, Arguments... arguments) {
+    std::optional<Answer> answer;
+    const auto senses =
+        system_senses(loop_, {dir_ / "proc",
+                              dir_ / "power",
+                              {.program = dir_ / "idle", .environment = {}, .time_limit = Seconds{5}}});
+    ((*senses).*question)(arguments..., [&](Answer given) { answer.emplace(std::move(given)); });
+    EXPECT_TRUE(test::run_until(loop_, [&] {
+      clock_.advance(step_);
+      return answer.has_value();
+    }));
+    return answer.value();
+  }
+
+  std::vector<std::string> running(std::vector<std::string> names) {
+    return ask<std::vector<std::string>>(&Senses::ask_programs, std::move(names));
+  }
+  std::optional<bool> on_battery() { return ask<std::optional<bool>>(&Senses::ask_battery); }
+
+  void add_process(int pid, std::string_view name, const std::vector<std::string>& arguments) {
+    dir_.write(fmt::format("proc/{}/comm", pid), fmt::format("{}\n", name));
+    std::string line;
+    for (const std::string& argument : arguments) line += argument + '\0';
+    dir_.write(fmt::format("proc/{}/cmdline", pid), line);
+  }
+
+  test::Scratch dir_;
+  test::FakeClock clock_;
+  Seconds step_{};
+  Loop loop_{clock_};
+};
+
+TEST_F(SensesTest, ALongNameMatchesThoughTheKernelCutsItOff) {
+  const test::Command game{
+      {dir_.script("my-long-game-launcher", "touch started; while :; do sleep 0.1; done")}, {}, dir_.path()};
+  ASSERT_TRUE(test::eventually([&] { return path_exists(dir_ / "started"); }));
+  ASSERT_TRUE(make_folders(dir_ / "proc"));
+  std::filesystem::create_symlink(fmt::format("/proc/{}", game.pid()), dir_ / "proc/1");
+  ASSERT_EQ(dir_.read("proc/1/comm"), "my-long-game-la\n");
+  EXPECT_THAT(running({"My-Long-Game-Launcher", "my-long-game-launcher-2", "my-long"}),
+              UnorderedElementsAre("My-Long-Game-Launcher"));
+}
+
+TEST_F(SensesTest, ProgramsAreKnownByNameAndNotByTheirArguments) {
+  add_process(1, "MainThread", {"/opt/blender/blender", "scene"});
+  add_process(2, "Game.exe", {R"(C:\Games\Game.exe)"});
+  add_process(3, "vim", {"vim", "steam"});
+  add_process(4, "ended", {});
+  EXPECT_THAT(running({"blender", "game.exe", "steam", "ended", ""}),
+              UnorderedElementsAre("blender", "game.exe"));
+}
+
+TEST_F(SensesTest, OnlyTheComputersOwnBatteryCounts) {
+  const auto supply = [&](const std::string& name, const std::map<std::string, std::string>& files) {
+    for (const auto& [file, text] : files) dir_.write(Path{"power"} / name / file, text + "\n");
+  };
+  supply("mouse", {{"type", "Battery"}, {"scope", "Device"}, {"status", "Discharging"}});
+  EXPECT_EQ(on_battery(), std::nullopt);
+  supply("BAT0", {{"type", "Battery"}, {"status", "Discharging"}});
+  supply("AC", {{"type", "Mains"}, {"online", "0"}});
+  EXPECT_EQ(on_battery(), true);
+  supply("AC", {{"online", "1"}});
+  EXPECT_EQ(on_battery(), false);
+}
+
+TEST_F(SensesTest, CpuTimeOfOthersLeavesOutIdleTime) {
+  dir_.write("proc/stat", "cpu  0 0 0 0 0 0 0 0 0 0\n");
+  const auto before = ask<CpuTimes>(&Senses::ask_cpu_times, std::vector<int>{});
+  dir_.write("proc/stat", "cpu  100000 100000 100000 600000 100000 0 0 0 0 0\ncpu0 1 1 1 1\n");
+  const auto after = ask<CpuTimes>(&Senses::ask_cpu_times, std::vector<int>{});
+  EXPECT_NEAR((after.others - before.others) / (after.all - before.all), 0.3, 0.01);
+}
+
+TEST_F(SensesTest, AnIdleProgramThatIsMissingOrSilentIsNoSource) {
+  EXPECT_EQ(ask<IdleTime>(&Senses::ask_input).source, "");
+  dir_.script("idle", "echo 12.5 logind >&3");
+  const auto answer = ask<IdleTime>(&Senses::ask_input);
+  EXPECT_EQ(answer.source, "logind");
+  EXPECT_EQ(answer.idle, Seconds{12.5});
+  dir_.script("idle", "exec /bin/sleep 600");
+  step_ = Seconds{1};
+  EXPECT_FALSE(ask<IdleTime>(&Senses::ask_input).idle);
+}
+
+}  // namespace
+}  // namespace stoker::client

@@ -1,0 +1,2 @@
+stoker_test(owner stoker_simgpu)
+add_dependencies(test_owner stoker_cli stokerd)
