@@ -46,7 +46,7 @@ void EngineState::decide() {
 
   sched::Plan plan = scheduler.decide(loop.now());
   // Opening a gate takes microseconds and feeds a card; starting a process takes a thousand times longer.
-  std::ranges::stable_partition(plan.actions, [this](const sched::Action& action) {
+  std::stable_partition(plan.actions.begin(), plan.actions.end(), [this](const sched::Action& action) {
     const auto* promote = std::get_if<sched::Promote>(&action);
     return promote != nullptr && active.contains(promote->task);
   });
@@ -262,8 +262,9 @@ void Engine::refresh_init_data(ProjectId id) {
   for (auto& [task_id, task] : state_->active) {
     if (!task.process || !state_->tasks.contains(task_id) || state_->tasks.at(task_id).project != id)
       continue;
+    AppProcess& process = *task.process;
     const Result<> updated = state_->describe(task.start).and_then([&](Launch launch) {
-      return task.process->update_init_data(std::move(launch.job.init_data));
+      return process.update_init_data(std::move(launch.job.init_data));
     });
     if (!updated) state_->log_about(task_id).info("keeps its old preferences: {}", updated.error().message);
   }

@@ -48,7 +48,7 @@ Result<> gather_one(const Path& slot, const Path& folder, const ExpectedOutput& 
   };
   errno = 0;
   if (!output.name_in_slot.empty() && size_beneath(slot, output.name_in_slot)) {
-    const auto moved = move_beneath(slot, output.name_in_slot, folder, name);
+    auto moved = move_beneath(slot, output.name_in_slot, folder, name);
     if (!moved && disk_is_to_blame()) return moved;
   }
   const auto size = size_beneath(folder, name);

@@ -51,7 +51,7 @@ std::optional<std::string> Mailbox::receive(Channel channel) {
   if (::pread(file_.get(), text.data(), text.size() - 1, static_cast<off_t>(offset_of(channel) + 1)) < 0) {
     return std::nullopt;
   }
-  write_at(offset_of(channel), {"", 1});
+  write_at(offset_of(channel), std::string(1, '\0'));
   return text.data();
 }
 
