@@ -9,7 +9,7 @@ constexpr Seconds kUsualRound{10};
 /// While tasks run, the owner is kept waiting for as long as this.
 constexpr Seconds kQuickRound{3};
 /// Where no one is logged in at a seat.
-constexpr Seconds kSlowRound{30};
+constexpr Seconds kSlowRound{60};
 
 }  // namespace
 

@@ -113,7 +113,8 @@ class SystemSenses : public Senses {
   }
 
   void ask_cpu_times(std::vector<int> task_pids, Reply<CpuTimes> reply) override {
-    find_out([proc = places_.proc, task_pids] { return read_cpu_times(proc, task_pids); }, std::move(reply));
+    // These files never block, and a worker would cost several wake-ups for each answer.
+    reply(read_cpu_times(places_.proc, task_pids));
   }
 
  private:

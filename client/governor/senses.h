@@ -15,7 +15,7 @@ struct CpuTimes {
   Seconds others{};  ///< Spent on anything but Stoker and its tasks. Only its growth has a meaning.
 };
 
-/// Each call answers once, later, unless the Senses have gone by then.
+/// Each call answers once, now or later, unless the Senses have gone by then.
 class Senses {
  public:
   template <class Answer>
