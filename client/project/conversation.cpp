@@ -181,6 +181,8 @@ void Project::take_account(const protocol::Reply& reply) {
     account.project_name = context_.state.profile.project_name;
   if (reply.project_preferences) account.project_preferences = *reply.project_preferences;
   if (reply.gui_urls) account.gui_urls = *reply.gui_urls;
+  account_on_disk_.project_name =
+      account.project_name;  // The file may be BOINC's, and the name is in the store.
   if (account == account_on_disk_) return;
   // Rare enough to wait for the disk on the loop, where it cannot race with a detach.
   const Path file = context_.data_dir / protocol::account_file_name(account.master_url);

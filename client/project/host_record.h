@@ -17,6 +17,16 @@ struct DiskUsage {
 
 class HostRecord {
  public:
+  struct Stored {
+    std::string cpid;
+    protocol::TimeStats stats;
+
+    static void fields(auto& self, auto&& field) {
+      field("host_cpid", self.cpid);
+      field("time_stats", self.stats);
+    }
+  };
+
   HostRecord(Loop& loop, Ledger& ledger, const RemoteSettings& settings, Path data_dir);
   [[nodiscard]] Result<> load();
 
@@ -37,16 +47,6 @@ class HostRecord {
   void measure_disk();
 
  private:
-  struct Stored {
-    std::string cpid;
-    protocol::TimeStats stats;
-
-    static void fields(auto& self, auto&& field) {
-      field("host_cpid", self.cpid);
-      field("time_stats", self.stats);
-    }
-  };
-
   Loop& loop_;
   const RemoteSettings& settings_;
   Path data_dir_;

@@ -78,6 +78,22 @@ Result<Harvest> gather_outputs(const Path& slot, const Path& folder,
   return harvest;
 }
 
+protocol::Ending ending_of(const Outcome& outcome, const Harvest& harvest, std::string_view app_stderr,
+                           bool stderr_head) {
+  protocol::Ending ending{.exit_status = outcome.exit_status,
+                          .cpu_time = outcome.cpu_time,
+                          .run_time = outcome.run_time,
+                          .peak_memory = outcome.peak_memory};
+  std::string reason = outcome.message;
+  if (outcome.kind == Outcome::Kind::kSucceeded) reason = harvest.problems;
+  if (outcome.kind == Outcome::Kind::kFailed || !reason.empty())
+    ending.state = protocol::TaskState::kComputeError;
+  if (outcome.kind == Outcome::Kind::kAborted) ending.state = protocol::TaskState::kAborted;
+  for (const protocol::FileInfo& file : harvest.files) ending.peak_disk += file.size;
+  ending.stderr_out = protocol::format_stderr(reason, app_stderr, stderr_head);
+  return ending;
+}
+
 void take_compressed_output(const Path& folder, const std::string& name) {
   (void)move_beneath(folder, compressed_name(name), folder, name);  // Fails if it has been done before.
 }

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "client/protocol/records.h"
+#include "client/work/source.h"
 
 namespace stoker::client::remote {
 
@@ -26,6 +27,10 @@ struct Harvest {
 /// Fails only if the disk does, in which case it is worth trying again.
 [[nodiscard]] Result<Harvest> gather_outputs(const Path& slot, const Path& folder,
                                              std::span<const ExpectedOutput> outputs);
+
+/// What the server is to be told of a task that ended so.
+[[nodiscard]] protocol::Ending ending_of(const Outcome& outcome, const Harvest& harvest,
+                                         std::string_view app_stderr, bool stderr_head);
 
 /// gather_outputs() leaves a compressed copy beside an output that needs one. Once that is on record, this
 /// puts the copy in its place. Doing both at once would, after a crash, compress it twice.

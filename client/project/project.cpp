@@ -36,7 +36,6 @@ Project::Project(ProjectContext context, const HostHooks& hooks, Log log)
 }
 
 Result<> Project::load() {
-  context_.log = host_log_.about(context_.name());
   STOKER_TRY(make_folders(context_.folder()));
   context_.anonymous = path_exists(context_.folder() / "app_info.xml");
   const auto stored = context_.shelf<ProjectState>("project").load();
@@ -44,6 +43,8 @@ Result<> Project::load() {
   ProjectState& state = context_.state;
   if (!stored->empty()) state = stored->front();
   if (state.first_url.empty()) state.first_url = context_.account.master_url;
+  if (!state.profile.project_name.empty()) context_.account.project_name = state.profile.project_name;
+  context_.log = host_log_.about(context_.name());
   STOKER_TRY(book_.load());
   const auto id = context_.engine.put_project(book_, context_.for_scheduler());
   STOKER_TRY(id);

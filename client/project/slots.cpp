@@ -13,22 +13,6 @@ namespace {
 constexpr Bytes kLargestTrickle = mib(0.25);  // A server keeps no more.
 constexpr std::size_t kMostTrickles = 1000;
 
-protocol::Ending ending_of(const Outcome& outcome, const Harvest& harvest, std::string_view app_stderr,
-                           bool stderr_head) {
-  protocol::Ending ending{.exit_status = outcome.exit_status,
-                          .cpu_time = outcome.cpu_time,
-                          .run_time = outcome.run_time,
-                          .peak_memory = outcome.peak_memory};
-  std::string reason = outcome.message;
-  if (outcome.kind == Outcome::Kind::kSucceeded) reason = harvest.problems;
-  if (outcome.kind == Outcome::Kind::kFailed || !reason.empty())
-    ending.state = protocol::TaskState::kComputeError;
-  if (outcome.kind == Outcome::Kind::kAborted) ending.state = protocol::TaskState::kAborted;
-  for (const protocol::FileInfo& file : harvest.files) ending.peak_disk += file.size;
-  ending.stderr_out = protocol::format_stderr(reason, app_stderr, stderr_head);
-  return ending;
-}
-
 }  // namespace
 
 Task* TaskBook::find(TaskId id) {
