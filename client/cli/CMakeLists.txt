@@ -10,6 +10,7 @@ target_link_libraries(
           stoker_settings
           stoker_host
           stoker_local
+          stoker_switching
           stoker_protocol
           stoker_coproc
           stoker_survey

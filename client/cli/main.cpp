@@ -3,6 +3,7 @@
 #include "client/cli/config.h"
 #include "client/cli/devices.h"
 #include "client/cli/doctor.h"
+#include "client/cli/export.h"
 #include "client/cli/new.h"
 #include "client/cli/run.h"
 #include "client/cli/simulate.h"
@@ -23,6 +24,7 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(config_command());
   program.subcommands.push_back(devices_command());
   program.subcommands.push_back(doctor_command());
+  program.subcommands.push_back(export_command());
   program.subcommands.push_back(new_command());
   return run_command_line(program, argc, argv);
 }

@@ -10,6 +10,7 @@
 #include "client/gui/operations.h"
 #include "client/local/submit_rpc.h"
 #include "client/runner/confinement.h"
+#include "client/switching/switching.h"
 #include "client/why/why_rpc.h"
 
 namespace stoker::client {
@@ -47,6 +48,7 @@ Result<> Daemon::start() {
   for (const std::string& flag : flags_.ignored) log_.info("{} has no effect in Stoker", flag);
   if (const auto able = confinement_available(); !able)
     log_.notice("Apps run unconfined: {}", able.error().message);
+  STOKER_TRY(switching::take_over(loop_, store_, data_dir_, log_));
   STOKER_TRY(open_projects());
   STOKER_TRY(open_rpc());
   STOKER_TRY(local_.resume());

@@ -13,7 +13,7 @@ namespace stoker::client::rpc {
 Path find_data_dir(const std::string& given) {
   if (!given.empty()) return given;
   if (const char* named = std::getenv("STOKER_DIR"); named != nullptr && *named != '\0') return named;
-  return path_exists(kSocketName) ? "." : "/var/lib/stoker";
+  return path_exists(kSocketName) || path_exists(kOwnerKeyName) ? "." : "/var/lib/stoker";
 }
 
 Result<Caller> Caller::connect(const Path& data_dir) {

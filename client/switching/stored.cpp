@@ -1,0 +1,159 @@
+#include "client/switching/stored.h"
+
+#include <algorithm>
+
+#include "base/digest.h"
+
+namespace stoker::client::switching {
+namespace {
+
+using remote::Shelf;
+
+template <class Record, class Each>
+Result<> for_each_stored(const Shelf<Record>& shelf, const Each& each) {
+  auto records = shelf.load();
+  STOKER_TRY(records);
+  for (Record& record : *records) each(record);
+  return {};
+}
+
+template <class Record>
+void put_all(const Shelf<Record>& shelf, const std::map<std::string, Record>& records) {
+  for (const auto& [name, record] : records) shelf.put(name, record);
+}
+
+void put_tasks(const Shelf<remote::Task>& shelf, const ProjectSnapshot& project) {
+  std::vector<remote::Task> tasks;
+  for (const auto& [name, held] : project.tasks) tasks.push_back(held.task);
+  std::ranges::stable_sort(tasks, {}, &remote::Task::received);  // Rows are offered in the order written.
+  for (remote::Task& task : tasks) {
+    task.id.reset();
+    shelf.put(task.order.name, task);
+  }
+}
+
+/// `row` is the trickle's name in the ledger: "TIME RANDOM TASK".
+void add_trickle(ProjectSnapshot& project, const std::string& row, const std::string& text) {
+  const auto words = split(row, ' ');
+  if (words.size() < 3) return;
+  protocol::Trickle trickle{row.substr(words[0].size() + words[1].size() + 2),
+                            parse_integer(words[0]).value_or(0), text};
+  // BOINC has room for one a second.
+  while (!project.trickles.emplace(trickle_file_name(trickle), trickle).second) ++trickle.time;
+}
+
+/// The governor keeps it as the first word of a value.
+Result<std::string> lasting_mode(Store& store, const ModeName& name) {
+  return store.value(name.in_store).map([](const std::string& value) {
+    return value.substr(0, value.find(' '));
+  });
+}
+
+}  // namespace
+
+StoredState::StoredState(Loop& loop, Store& store, Path data_dir, Log log)
+    : store_(store),
+      data_dir_(std::move(data_dir)),
+      ledger_(loop, store, std::move(log)),
+      handover_(loop, store.db(), data_dir_) {}
+
+Result<Snapshot> StoredState::load() {
+  Snapshot snapshot;
+  STOKER_TRY(for_each_stored(Shelf<remote::HostRecord::Stored>{ledger_, "", "host"},
+                             [&](auto& host) { snapshot.host = host; }));
+  for (std::size_t index = 0; index < kModes.size(); ++index) {
+    STOKER_TRY(lasting_mode(store_, kModes[index]).map([&](std::string mode) {
+      snapshot.modes[index] = std::move(mode);
+    }));
+  }
+  std::vector<std::string> folders;
+  STOKER_TRY(store_.db().query("SELECT project FROM remote_record WHERE kind = 'project'", {},
+                               [&](Row& row) { folders.push_back(row.text()); }));
+  for (const std::string& folder : folders) {
+    auto project = load_project(folder);
+    STOKER_TRY(project);
+    snapshot.projects[folder] = std::move(*project);
+  }
+  return snapshot;
+}
+
+Result<ProjectSnapshot> StoredState::load_project(const std::string& folder) {
+  ProjectSnapshot project;
+  STOKER_TRY(for_each_stored(Shelf<remote::ProjectState>{ledger_, folder, "project"},
+                             [&](auto& state) { project.state = state; }));
+  STOKER_TRY(for_each_stored(Shelf<protocol::App>{ledger_, folder, "app"},
+                             [&](auto& app) { project.apps[app.name] = app; }));
+  STOKER_TRY(for_each_stored(Shelf<remote::ProjectFile>{ledger_, folder, "file"},
+                             [&](auto& file) { project.files[file.info.name] = file; }));
+  STOKER_TRY(for_each_stored(Shelf<remote::RemoteVersion>{ledger_, folder, "version"},
+                             [&](auto& version) { project.versions[version_key(version.info)] = version; }));
+  STOKER_TRY(for_each_stored(Shelf<remote::Task>{ledger_, folder, "task"},
+                             [&](auto& task) { project.tasks[task.order.name].task = task; }));
+  STOKER_TRY(ledger_.read(folder, "trickle", std::bind_front(add_trickle, std::ref(project))));
+
+  // Only the account file follows a change to https.
+  const auto account = read_file(data_dir_ / protocol::account_file_name(project.state.first_url))
+                           .and_then(protocol::read_account);
+  project.url = account ? account->master_url : project.state.first_url;
+
+  const auto started = handover_.read(project.state.first_url);
+  STOKER_TRY(started);
+  for (const auto& [name, headway] : *started) {
+    const auto held = project.tasks.find(name);
+    if (held == project.tasks.end() || held->second.task.ending) continue;
+    held->second.headway = headway;
+    held->second.headway_in_store = true;
+  }
+  return project;
+}
+
+Result<> StoredState::save(const Snapshot& snapshot) {
+  for (std::size_t index = 0; index < kModes.size(); ++index) {
+    if (lasting_mode(store_, kModes[index]) == snapshot.modes[index]) continue;
+    STOKER_TRY(store_.set_value(kModes[index].in_store, snapshot.modes[index]));
+  }
+  if (snapshot.host) Shelf<remote::HostRecord::Stored>{ledger_, "", "host"}.put("", *snapshot.host);
+  for (const auto& [folder, project] : snapshot.projects) {
+    ledger_.change({folder});
+    Shelf<remote::ProjectState>{ledger_, folder, "project"}.put("", project.state);
+    put_all({ledger_, folder, "app"}, project.apps);
+    put_all({ledger_, folder, "file"}, project.files);
+    put_all({ledger_, folder, "version"}, project.versions);
+    put_tasks({ledger_, folder, "task"}, project);
+    for (const auto& [name, trickle] : project.trickles) {
+      ledger_.change({folder, "trickle", fmt::format("{} {} {}", trickle.time, random_hex(), trickle.task),
+                      trickle.text});
+    }
+    STOKER_TRY(ledger_.flush());
+    STOKER_TRY(save_headway(folder, project));
+  }
+  return ledger_.flush();
+}
+
+Result<> StoredState::forget(const std::string& folder, const ProjectSnapshot& project) {
+  ledger_.change({folder});
+  return ledger_.flush().and_then([&] { return handover_.keep_only(project.state.first_url, {}); });
+}
+
+Result<> StoredState::save_headway(const std::string& folder, const ProjectSnapshot& project) {
+  std::set<std::string> kept;
+  for (const auto& [name, held] : project.tasks) {
+    if (held.headway_in_store) kept.insert(name);
+  }
+  STOKER_TRY(handover_.keep_only(project.state.first_url, kept));
+  const Programs programs{project, data_dir_ / "projects" / folder};
+  for (const auto& [name, held] : project.tasks) {
+    if (!held.headway || held.headway_in_store) continue;
+    // A version that app_info.xml lacks now may be put back.
+    const protocol::TaskOrder& order = held.task.order;
+    const protocol::AppVersion* version = programs.version_for(held.task);
+    const std::string key = version != nullptr
+                                ? version_key(*version)
+                                : protocol::version_key(held.task.workunit.app_name, order.platform,
+                                                        order.version_number, order.plan_class);
+    STOKER_TRY(handover_.take(project.state.first_url, name, key, *held.headway));
+  }
+  return {};
+}
+
+}  // namespace stoker::client::switching

@@ -1,0 +1,2 @@
+stoker_test(switching stoker_switching stoker_test_fakes stoker_simgpu)
+add_dependencies(test_switching stoker_cli stokerd)
