@@ -68,6 +68,9 @@ void keep_first_error(void* context, xmlError* error) {
   if (!first && error->level == XML_ERR_FATAL) first = explain(*error);
 }
 
+/// libxml2 prints encoding errors to stderr too, where any peer could make them pile up.
+void print_nothing(void* /*context*/, const char* /*format*/, ...) {}
+
 void stop_parsing(void* context, std::string problem, std::string mend) {
   auto* parser = static_cast<xmlParserCtxt*>(context);
   *static_cast<std::optional<Diagnostic>*>(parser->_private) =
@@ -151,6 +154,7 @@ tl::expected<Element, Diagnostic> parse(std::string_view bytes, std::string_view
   const std::string repaired = escape_bare_ampersands(bytes);
   std::optional<Diagnostic> error;
   const std::unique_ptr<xmlParserCtxt, Free> parser{xmlNewParserCtxt()};
+  xmlSetGenericErrorFunc(nullptr, print_nothing);  // Each thread has its own.
   parser->_private = &error;
   parser->sax->serror = keep_first_error;
   parser->sax->internalSubset = refuse_doctype;

@@ -65,6 +65,12 @@ TEST_F(TextLimits, AReplyPastALimitIsRefusedOrLosesThatPart) {
   }
 }
 
+TEST_F(TextLimits, BadlyEncodedTextIsRefusedWithoutAWordOnStderr) {
+  testing::internal::CaptureStderr();
+  EXPECT_FALSE(xml::parse("<?xml version='1.0' encoding='EUC-JP'?><a>\xff\xff</a>", "f"));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
 TEST_F(TextLimits, AReplyExpandsNoEntity) {
   const auto reply = client::protocol::read_reply(
       billion_laughs() + "<scheduler_reply><message>&e9;</message></scheduler_reply>");
