@@ -107,14 +107,18 @@ void hold_cards(World& world, const Entry& entry) {
   for (const Offer* offer : choose_team(able)) offer->card->held_for = &entry;
 }
 
-/// The main memory that a task which has a card is waiting for.
-Bytes memory_wanted(const World& world, const Entry& entry) {
+Bytes memory_needed(const Entry& entry, const Offer& offer) {
+  return std::max(entry.task.memory, offer.fit.memory);
+}
+
+/// A card on which the task lacks nothing but main memory.
+const Offer* short_of_memory_on(const World& world, const Entry& entry) {
   for (const Offer* offer : entry.lane->on_cards) {
     if (barrier(world, entry, *offer)) continue;
     const auto lack = lack_of_room(world, entry, *offer);
-    if (lack && lack->cause == Cause::kHostMemory) return entry.task.memory;
+    if (lack && lack->cause == Cause::kHostMemory) return offer;
   }
-  return {};
+  return nullptr;
 }
 
 void resume_suspended(World& world) {
@@ -153,22 +157,29 @@ bool take_cpu_turn(World& world, Lane& lane) {
   const bool pressing = overdue(world, lane) || tier_of(world, entry, kCpuSide) == Tier::kUrgent;
   if (lack->cause == Cause::kHostMemory && pressing && world.cpus_held_for == nullptr &&
       (neglected(world, lane) ||
-       std::get<Bytes>(lack->have) + memory_in_cpu_tasks(world) >= entry.task.memory)) {
+       std::get<Bytes>(lack->have) + memory_in_cpu_tasks(world) >= std::get<Bytes>(lack->need))) {
     world.cpus_held_for = &entry;
   }
   return false;
 }
 
 /// The main memory that GPU tasks must leave for a CPU task that has long gone without.
-Bytes memory_owed_to_cpu_work(World& world) {
-  Bytes owed;
+struct MemoryDebt {
+  Bytes memory;
+  Time since = kNever;
+};
+
+MemoryDebt memory_owed_to_cpu_work(World& world) {
+  MemoryDebt debt;
   for (const Lane* lane : waiting_lanes(world, kCpuSide)) {
     if (!neglected(world, *lane) || lane->project->share[kCpuSide] <= 0) continue;
     if (barrier(world, lane->head(), *lane->on_cpus)) continue;
     const auto lack = lack_of_room(world, lane->head(), *lane->on_cpus);
-    if (!lack || lack->cause == Cause::kHostMemory) owed = std::max(owed, lane->head().task.memory);
+    const Bytes need = memory_needed(lane->head(), *lane->on_cpus);
+    if (need == Bytes{} || (lack && lack->cause != Cause::kHostMemory)) continue;
+    debt = {std::max(debt.memory, need), std::min(debt.since, *lane->waiting_since)};
   }
-  return owed;
+  return debt;
 }
 
 }  // namespace
@@ -192,18 +203,33 @@ void share_limits(World& world) {
 }
 
 void place_on_cards(World& world) {
+  world.memory_owed = {};
+  const MemoryDebt debt = memory_owed_to_cpu_work(world);
   Bytes held_from_cpu_tasks;
-  world.memory_owed = memory_owed_to_cpu_work(world);
+  Bytes held_before_debt;
   in_turn(world, kGpuSide, [&](Lane& lane) {
+    // The longer wait goes first, or CPU tasks would take back all that is gathered. A lane behind one that
+    // yields to the debt yields too, or the three would wait for each other.
+    const bool before_debt =
+        neglected(world, lane) && *lane.waiting_since < debt.since && world.memory_held == held_before_debt;
+    world.memory_owed = before_debt ? Bytes{} : debt.memory;
     if (try_start(world, lane.head()) || try_later_task(world, lane)) return true;
     const Entry& entry = lane.head();
-    const Bytes wanted = memory_wanted(world, entry);
-    const bool pressing = overdue(world, lane) || tier_of(world, entry, kGpuSide) == Tier::kUrgent;
-    (pressing ? world.memory_held : held_from_cpu_tasks) += wanted;
+    if (const Offer* offer = short_of_memory_on(world, entry)) {
+      const bool urgent = tier_of(world, entry, kGpuSide) == Tier::kUrgent;
+      // Memory is gathered only while the task has a card, so the first in line must not lose that meanwhile.
+      if ((urgent || neglected(world, lane)) && world.memory_held == Bytes{} && offer->cards() == 1) {
+        offer->card->held_for = &entry;
+      }
+      (urgent || overdue(world, lane) ? world.memory_held : held_from_cpu_tasks) +=
+          memory_needed(entry, *offer);
+      if (before_debt) held_before_debt = world.memory_held;
+    }
     if (std::ranges::count(world.cards, &entry, &Card::held_for) == 0) hold_cards(world, entry);
     return false;
   });
-  world.memory_held = world.memory_owed > Bytes{} ? Bytes{} : world.memory_held + held_from_cpu_tasks;
+  world.memory_owed = debt.memory;
+  world.memory_held = debt.memory > Bytes{} ? held_before_debt : world.memory_held + held_from_cpu_tasks;
 }
 
 void place_on_cpus(World& world) {
