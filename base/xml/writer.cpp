@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace stoker::xml {
 
 std::string escape(std::string_view text) {
@@ -32,7 +34,11 @@ Writer& Writer::close() {
 }
 
 Writer& Writer::add(std::string_view name, std::string_view text) {
-  text_ += fmt::format("<{0}>{1}</{0}>\n", name, escape(text));
+  // A list of 10,000 tasks comes here 150,000 times, and hardly ever needs an escape.
+  const auto special = [](unsigned char c) { return c < ' ' || c == '&' || c == '<' || c == '>'; };
+  text_.append(1, '<').append(name).append(1, '>');
+  text_.append(std::ranges::any_of(text, special) ? escape(text) : text);
+  text_.append("</").append(name).append(">\n");
   return *this;
 }
 
