@@ -50,6 +50,7 @@ struct Server::Connection {
 
   Session session;
   UniqueFd socket;
+  std::string address;  ///< Empty for a local peer.
   Watch watch;
   std::string output;
   std::size_t sent = 0;
@@ -68,12 +69,16 @@ Result<> Server::open(const Path& data_dir) {
   service_.password = *password;
   service_.owner_key = *owner_key;
   return open_unix_socket(data_dir, SocketRole::kListen).map([this](UniqueFd socket) {
-    listen_on(std::move(socket));
+    unix_listener_.emplace(listen_on(std::move(socket)));
   });
 }
 
 Result<> Server::listen_tcp(int port, std::function<bool(const std::string&)> admits) {
+  const bool same = tcp_listener_ && port == port_ && (admits == nullptr) == (admits_ == nullptr);
   admits_ = std::move(admits);
+  if (same) return {};  // Closing it would drop the peers that wait to be accepted.
+  port_ = port;
+  tcp_listener_.reset();
   const sockaddr_in address{.sin_family = AF_INET,
                             .sin_port = htons(static_cast<std::uint16_t>(port)),
                             .sin_addr = {htonl(admits_ ? INADDR_ANY : INADDR_LOOPBACK)}};
@@ -84,7 +89,7 @@ Result<> Server::listen_tcp(int port, std::function<bool(const std::string&)> ad
       ::listen(socket.get(), SOMAXCONN) != 0) {
     return fail_errno("listen on port", std::to_string(port));
   }
-  listen_on(std::move(socket));
+  tcp_listener_.emplace(listen_on(std::move(socket)));
   return {};
 }
 
@@ -100,10 +105,13 @@ void Server::add_slow(std::string name, Operation operation) {
   service_.operations[std::move(name)] = std::move(operation);
 }
 
-void Server::listen_on(UniqueFd socket) {
+Server::Listener Server::listen_on(UniqueFd socket) {
   const int fd = socket.get();
-  listeners_.push_back(
-      {std::move(socket), watch_fd(loop_, fd, {.read = true}, [this, fd](Readiness) { accept(fd); })});
+  return {std::move(socket), watch_fd(loop_, fd, {.read = true}, [this, fd](Readiness) { accept(fd); })};
+}
+
+bool Server::welcome(const std::string& address) const {
+  return address.empty() || (admits_ && admits_(address));
 }
 
 void Server::accept(int listener) {
@@ -112,7 +120,8 @@ void Server::accept(int listener) {
   UniqueFd socket{::accept4(listener, reinterpret_cast<sockaddr*>(&peer), &size, SOCK_CLOEXEC)};
   if (!socket) return;
   const bool local = peer.sin_family == AF_UNIX || peer.sin_addr.s_addr == htonl(INADDR_LOOPBACK);
-  if (!local && admits_ && !admits_(::inet_ntoa(peer.sin_addr))) return;
+  const std::string address = local ? "" : ::inet_ntoa(peer.sin_addr);
+  if (!welcome(address)) return;
   if (connections_.size() >= kMaxConnections) {
     // Strangers who connect and say nothing cannot shut the owner out.
     const auto least =
@@ -121,11 +130,11 @@ void Server::accept(int listener) {
     connections_.erase(least);
   }
   const auto connection =
-      std::make_shared<Connection>(Connection{Session{service_, local}, std::move(socket)});
+      std::make_shared<Connection>(Connection{Session{service_, local}, std::move(socket), address});
   connection->watch = watch_fd(loop_, connection->socket.get(), {.read = true},
                                [this, weak = std::weak_ptr{connection}](Readiness ready) {
                                  const auto own = weak.lock();
-                                 if (ready.read && !own->read()) {
+                                 if (ready.read && !(welcome(own->address) && own->read())) {
                                    connections_.remove(own);
                                  } else {
                                    pump(own);

@@ -20,7 +20,8 @@ class Server {
 
   /// Reads the two password files, making random ones where they are missing, and opens the Unix socket.
   [[nodiscard]] Result<> open(const Path& data_dir);
-  /// On 127.0.0.1, or on every address if `admits` is given. It is asked about each peer from another host.
+  /// On 127.0.0.1, or on every address if `admits` is given. It is asked about each peer from another host,
+  /// also between requests. A second call replaces the first, and keeps the connections.
   [[nodiscard]] Result<> listen_tcp(int port, std::function<bool(const std::string& address)> admits = {});
   [[nodiscard]] bool has_password() const { return !service_.password.empty(); }
 
@@ -36,14 +37,17 @@ class Server {
     Watch watch;
   };
 
-  void listen_on(UniqueFd socket);
+  [[nodiscard]] Listener listen_on(UniqueFd socket);
+  [[nodiscard]] bool welcome(const std::string& address) const;
   void accept(int listener);
   void pump(const std::shared_ptr<Connection>& connection);
 
   Loop& loop_;
   Service service_;
   std::function<bool(const std::string&)> admits_;
-  std::list<Listener> listeners_;
+  std::optional<Listener> unix_listener_;
+  std::optional<Listener> tcp_listener_;
+  int port_ = 0;
   std::list<std::shared_ptr<Connection>> connections_;  ///< The oldest first.
 };
 

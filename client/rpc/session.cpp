@@ -1,12 +1,40 @@
 #include "client/rpc/session.h"
 
 #include "base/digest.h"
+#include "base/text.h"
+#include "base/xml/characters.h"
 #include "client/rpc/wire.h"
 
 namespace stoker::client::rpc {
 namespace {
 
 constexpr std::string_view kUnauthorized = "<unauthorized/>\n";
+
+/// BOINC's tools write each value on a line of its own, just as it was typed: a team called "<3" included.
+std::string escape_typed_values(std::string_view request) {
+  std::string escaped;
+  for (const std::string_view padded : split(request, '\n')) {
+    const std::string_view line = trim(padded);
+    const std::string_view open = line.substr(0, line.find('>') + 1);
+    const std::string close = open.starts_with('<') ? fmt::format("</{}", open.substr(1)) : "";
+    if (close.empty() || !line.substr(open.size()).ends_with(close)) {
+      escaped += line;
+    } else {
+      const std::string_view value = line.substr(open.size(), line.size() - open.size() - close.size());
+      escaped +=
+          fmt::format("{}{}{}", open, replace_all(replace_all(value, "<", "&lt;"), ">", "&gt;"), close);
+    }
+    escaped += '\n';
+  }
+  return escaped;
+}
+
+tl::expected<xml::Element, Diagnostic> parse_request(std::string_view text) {
+  auto root = xml::parse(text, "request");
+  if (root) return root;
+  auto repaired = xml::parse(escape_typed_values(text), "request");
+  return repaired ? repaired : root;
+}
 
 }  // namespace
 
@@ -17,7 +45,9 @@ Session::Session(const Service& service, bool local)
                                        : Access::kNone) {}
 
 bool Session::receive(std::string_view bytes) {
-  input_ += bytes;
+  // A web page can post to a loopback port, and must not get a request through behind the HTTP header.
+  input_ += input_.empty() ? bytes.substr(std::min(bytes.find_first_not_of(" \t\r\n"), bytes.size())) : bytes;
+  if (!input_.empty() && input_.front() != '<') return false;
   return input_.size() < limit();
 }
 
@@ -30,21 +60,21 @@ bool Session::serve_next(const Respond& respond) {
   searched_ = end == std::string::npos ? input_.size() : 0;
   if (over_ || end == std::string::npos) return false;
   const std::string text = input_.substr(0, end);
-  input_ = input_.substr(end + 1);
+  input_.erase(0, input_.find_first_not_of(" \t\r\n", end + 1));
   serve(text, respond);
   return true;
 }
 
 std::string Session::frame(std::string_view body) {
-  std::string framed = fmt::format("<boinc_gui_rpc_reply>\n{}</boinc_gui_rpc_reply>\n", body);
-  std::erase(framed, kEndOfMessage);  // Text from a project must not end the reply early.
-  return framed + kEndOfMessage;
+  // One stray byte in a file's name would cost a GUI the whole reply, and 0x03 would end it early.
+  std::string framed = "<boinc_gui_rpc_reply>\n" + xml::with_valid_characters(body);
+  framed.append("</boinc_gui_rpc_reply>\n").push_back(kEndOfMessage);
+  return framed;
 }
 
 void Session::serve(std::string_view text, const Respond& respond) {
-  const auto root = xml::parse(text, "request");
+  const auto root = parse_request(text);
   if (!root || root->name != "boinc_gui_rpc_request" || root->children.empty()) {
-    // Whatever else a web page or another protocol sends to the port ends here.
     over_ = access_ < Access::kPassword;
     return respond(error_reply(root ? "the request names no operation" : to_string(root.error())));
   }
@@ -57,7 +87,7 @@ void Session::serve(std::string_view text, const Respond& respond) {
     return respond(kUnauthorized);
   }
   if (known == service_.operations.end()) return respond(error_reply("unrecognized op: " + operation.name));
-  known->second.handle({operation, text}, respond);
+  known->second.handle({operation, text, kept_}, respond);
 }
 
 std::string Session::log_in(const xml::Element& operation) {

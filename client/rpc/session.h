@@ -1,6 +1,7 @@
 // One peer's conversation: framing, login, and the choice of a handler. No sockets, so it can be fuzzed.
 #pragma once
 
+#include <any>
 #include <functional>
 #include <map>
 #include <optional>
@@ -21,6 +22,8 @@ enum class Access {
 struct Request {
   const xml::Element& operation;
   std::string_view text;  ///< The whole request, for operations that take part of it verbatim.
+  /// Whatever operations keep for this one connection, under names of their choice.
+  std::map<std::string, std::any>& kept;
 };
 
 /// Takes the inside of `boinc_gui_rpc_reply`. Safe to call after the peer has gone.
@@ -44,7 +47,8 @@ class Session {
  public:
   Session(const Service& service, bool local);
 
-  /// Takes bytes as they arrive. False if they pass the limit, and the connection must end.
+  /// Takes bytes as they arrive. False if they pass the limit or are not GUI RPC, and the connection must
+  /// end.
   [[nodiscard]] bool receive(std::string_view bytes);
   [[nodiscard]] std::size_t limit() const;
   /// Hands the oldest whole request to its handler. False if there is none.
@@ -64,6 +68,7 @@ class Session {
   std::string input_;
   std::size_t searched_ = 0;  ///< How much of the input is known to hold no end of a request.
   std::string nonce_;
+  std::map<std::string, std::any> kept_;
   bool refused_before_ = false;
   bool over_ = false;
 };

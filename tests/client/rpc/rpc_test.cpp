@@ -73,6 +73,47 @@ TEST(RpcSession, EndsAfterAWrongPasswordOrTooMuchText) {
   EXPECT_FALSE(friendly.over());
 }
 
+TEST(RpcSession, TakesValuesAsBoincsToolsTypeThem) {
+  const auto echo = [](const Request& request, const Respond& respond) {
+    respond(request.operation.text_of("team_name"));
+  };
+  const Service service{.operations = {{"echo", {Access::kLocal, echo}}}};
+  Session session{service, true};
+  for (const std::string typed :
+       {"R&D", "a?b=1&c=2", "I <3 GPUs", "<b>old", "x]]>y", "</echo>", "Zoë > all"}) {
+    EXPECT_EQ(ask(session, "<echo>\n   <team_name>" + typed + "</team_name>\n</echo>"), typed);
+  }
+  EXPECT_EQ(ask(session, "<echo><team_name>R&amp;D</team_name></echo>"), "R&D");
+  EXPECT_THAT(ask(session, "<echo>"), HasSubstr("<error>"));
+}
+
+TEST(RpcSession, AReplyIsReadableWhateverBytesANameHolds) {
+  for (const std::string stray :
+       {"\xe9", "\x03", "\xc0\xaf", "\xed\xa0\x80", "\xef\xbf\xbf", "\xa9\xa9", "\xf0\x9f"}) {
+    std::string reply = Session::frame("<name>é🙂" + stray + "</name>");
+    reply.pop_back();
+    EXPECT_THAT(xml::parse(reply, "").value().text_of("name"), testing::StartsWith("é🙂\uFFFD"));
+  }
+}
+
+TEST(RpcSession, HangsUpOnHttpEvenWithoutAPassword) {
+  const Service service;
+  EXPECT_FALSE(Session(service, true).receive("POST / HTTP/1.1\r\n"));
+  EXPECT_TRUE(Session(service, true).receive("\n <boinc_gui"));
+}
+
+TEST(RpcSession, KeepsAnOperationsStateToOneConnection) {
+  const auto count = [](const Request& request, const Respond& respond) {
+    respond(request.kept.emplace("seen", true).second ? "new" : "again");
+  };
+  const Service service{.operations = {{"count", {Access::kLocal, count}}}};
+  Session one{service, true};
+  Session other{service, true};
+  EXPECT_EQ(ask(one, "<count/>"), "new");
+  EXPECT_EQ(ask(other, "<count/>"), "new");
+  EXPECT_EQ(ask(one, "<count/>"), "again");
+}
+
 TEST(RpcServer, SilentPeersShutNobodyOut) {
   const test::Scratch scratch;
   const Path dir = scratch / std::string(200, 'd');

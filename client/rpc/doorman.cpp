@@ -1,0 +1,114 @@
+#include "client/rpc/doorman.h"
+
+#include <arpa/inet.h>
+#include <netdb.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace stoker::client::rpc {
+namespace {
+
+constexpr Seconds kBetweenLookUps{30};
+constexpr Seconds kBetweenComplaints{600};
+
+std::set<std::string> addresses_of(const std::string& name) {
+  const addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+  addrinfo* first = nullptr;
+  if (::getaddrinfo(name.c_str(), nullptr, &wanted, &first) != 0) return {};
+  std::set<std::string> addresses;
+  for (const addrinfo* found = first; found != nullptr; found = found->ai_next) {
+    addresses.insert(::inet_ntoa(reinterpret_cast<const sockaddr_in*>(found->ai_addr)->sin_addr));
+  }
+  ::freeaddrinfo(first);
+  return addresses;
+}
+
+bool is_host_name(std::string_view word) {
+  // The resolver would take "192.168.1" for 192.168.0.1.
+  return word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") == std::string_view::npos &&
+         word.find_first_not_of("0123456789.-") != std::string_view::npos;
+}
+
+}  // namespace
+
+HostList read_host_list(std::string_view text) {
+  HostList list;
+  SourceLine where{std::string{kHostsName}};
+  if (text.find('\0') != std::string_view::npos) {
+    list.mistakes.push_back({where, "it seems to be UTF-16, and admits nobody", "save it as UTF-8"});
+    return list;
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  const std::string lines = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  for (const std::string_view line : split(lines, '\n')) {
+    ++where.line;
+    const std::string word = lower_case(trim(line.substr(0, line.find_first_of("#;"))));
+    if (word.empty()) continue;
+    if (in_addr address{}; ::inet_pton(AF_INET, word.c_str(), &address) == 1) {
+      list.addresses.insert(word);
+    } else if (is_host_name(word)) {
+      list.names.insert(word);
+    } else {
+      list.mistakes.push_back({where, fmt::format("\"{}\" admits nobody", word),
+                               "write one host name or IPv4 address a line, without ranges or ports"});
+    }
+  }
+  return list;
+}
+
+Doorman::Doorman(Loop& loop, Path data_dir, Log log)
+    : loop_(loop), file_(std::move(data_dir) / kHostsName), log_(std::move(log)) {}
+
+HostList Doorman::read() const { return read_host_list(read_file(file_).value_or("")); }
+
+bool Doorman::configure(bool allow_all, bool has_password) {
+  if (const auto text = read_file(file_); !text && path_exists(file_))
+    log_.notice("{}", text.error().message);
+  const HostList list = read();
+  for (const Diagnostic& mistake : list.mistakes) log_.notice("{}", to_string(mistake));
+  if (allow_all && !has_password) {
+    log_.notice("allow_remote_gui_rpc has no effect while gui_rpc_auth.cfg is empty; put a password there");
+  }
+  allow_all_ = allow_all && has_password;
+  look_up(list.names);
+  return allow_all_ || !list.addresses.empty() || !list.names.empty();
+}
+
+bool Doorman::admits(const std::string& address) {
+  if (allow_all_) return true;
+  const HostList list = read();
+  if (loop_.uptime() >= next_look_up_) look_up(list.names);
+  const auto leads_here = [&](const std::string& name) {
+    return known_->contains(name) && known_->at(name).contains(address);
+  };
+  if (list.addresses.contains(address) || std::ranges::any_of(list.names, leads_here)) return true;
+  if (loop_.uptime() >= next_complaint_) {
+    log_.info("Refused a connection from {}, which {} does not list", address, kHostsName);
+    next_complaint_ = loop_.uptime() + kBetweenComplaints;
+  }
+  return false;
+}
+
+void Doorman::look_up(std::set<std::string> names) {
+  if (names.empty()) return;
+  next_look_up_ = loop_.uptime() + kBetweenLookUps;
+  loop_.in_background(
+      [names = std::move(names)] {
+        Addresses found;
+        for (const std::string& name : names) found[name] = addresses_of(name);
+        return found;
+      },
+      [weak = std::weak_ptr{known_}, log = log_](Addresses found) {
+        const auto known = weak.lock();
+        if (!known) return;
+        for (const auto& [name, addresses] : found) {
+          const bool news = !known->contains(name) || !known->at(name).empty();
+          if (addresses.empty() && news) log.notice("{}: \"{}\" has no IPv4 address", kHostsName, name);
+        }
+        *known = std::move(found);
+      });
+}
+
+}  // namespace stoker::client::rpc

@@ -1,0 +1,51 @@
+// Which other hosts may connect: those in `remote_hosts.cfg`, or all with `allow_remote_gui_rpc`.
+//
+// The file is read for each peer, so an edit counts at once. Names are looked up on a worker and remembered.
+// Looking them up for each peer was turned down: a slow name server would then hold up the cards.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "base/diagnostic.h"
+#include "base/files.h"
+#include "base/log.h"
+#include "client/loop/loop.h"
+
+namespace stoker::client::rpc {
+
+constexpr std::string_view kHostsName = "remote_hosts.cfg";
+
+struct HostList {
+  std::set<std::string> addresses;
+  std::set<std::string> names;
+  std::vector<Diagnostic> mistakes;  ///< Such a line admits nobody.
+};
+
+[[nodiscard]] HostList read_host_list(std::string_view text);
+
+class Doorman {
+ public:
+  Doorman(Loop& loop, Path data_dir, Log log);
+
+  /// Logs the file's mistakes. True if any other host may connect.
+  [[nodiscard]] bool configure(bool allow_all, bool has_password);
+  [[nodiscard]] bool admits(const std::string& address);
+
+ private:
+  using Addresses = std::map<std::string, std::set<std::string>>;  ///< By name.
+
+  [[nodiscard]] HostList read() const;
+  void look_up(std::set<std::string> names);
+
+  Loop& loop_;
+  Path file_;
+  Log log_;
+  bool allow_all_ = false;
+  std::shared_ptr<Addresses> known_ = std::make_shared<Addresses>();
+  Seconds next_look_up_{};  ///< By Loop::uptime(), as is the next.
+  Seconds next_complaint_{};
+};
+
+}  // namespace stoker::client::rpc
