@@ -195,6 +195,11 @@ void Scheduler::hold_task(TaskId id, Hold hold) {
   if (queued) enqueue(*state_, found->second);
 }
 
+void Scheduler::drain_task(TaskId id, bool drain) {
+  const auto found = state_->processes.find(id);
+  if (found != state_->processes.end()) found->second.draining = drain;
+}
+
 void Scheduler::remove_task(TaskId id) {
   const auto found = state_->entries.find(id);
   if (found == state_->entries.end()) return;

@@ -29,6 +29,8 @@ class Scheduler {
   void remove_version(VersionId id);
   void put_task(Task task);
   void hold_task(TaskId id, Hold hold);
+  /// Whether, if it or its project is suspended, its present process goes on to its next checkpoint.
+  void drain_task(TaskId id, bool drain);
   /// For a task without a process.
   void remove_task(TaskId id);
 

@@ -26,8 +26,10 @@ Seconds unsaved_work(const World& world, const Process& process) {
 
 std::optional<Reason> must_stop_now(const World& world, const Process& process) {
   const Project& project = process.entry->lane->project->facts;
-  if (project.suspended) return Reason{Cause::kProjectSuspended, project.name};
-  if (process.entry->task.hold == Hold::kSuspendedByUser) return Reason{Cause::kTaskSuspended};
+  const bool spared =
+      process.draining && process.phase == Phase::kRunning && !just_checkpointed(world, process);
+  if (project.suspended && !spared) return Reason{Cause::kProjectSuspended, project.name};
+  if (process.entry->task.hold == Hold::kSuspendedByUser && !spared) return Reason{Cause::kTaskSuspended};
   for (const DeviceId id : process.cards) {
     const Card* card = world.card(id);
     if (card == nullptr) return Reason{Cause::kNoCard, "its card"};

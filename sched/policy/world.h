@@ -129,6 +129,7 @@ struct Process {
 
   int pid = 0;
   bool at_gate = false;
+  bool draining = false;  ///< Being suspended by the user stops it only at a checkpoint.
   Time spawned;
   Time since;  ///< When it began to compute.
   Progress first;
