@@ -14,6 +14,7 @@ LocalTask read_local_task(Row& row) {
   for (const std::string_view name : split(names, kNameSeparator)) {
     if (!name.empty()) task.delivered.emplace_back(name);
   }
+  task.suspended = row.integer<bool>();
   return task;
 }
 
@@ -53,10 +54,10 @@ Result<std::vector<LocalTask>> LocalBook::pending(BatchId batch) {
 }
 
 Result<> LocalBook::save(LocalTask& task) {
-  STOKER_TRY(
-      db_.execute("INSERT OR REPLACE INTO local_task VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
-                  {task.id, task.folder, task.batch, task.input.native(), task.command, task.input_stamp,
-                   task.program_stamp, task.state, join(task.delivered, {&kNameSeparator, 1})}));
+  STOKER_TRY(db_.execute(
+      "INSERT OR REPLACE INTO local_task VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {task.id, task.folder, task.batch, task.input.native(), task.command, task.input_stamp,
+       task.program_stamp, task.state, join(task.delivered, {&kNameSeparator, 1}), task.suspended}));
   task.id = db_.last_row_id();
   return {};
 }

@@ -24,6 +24,7 @@ struct LocalTask {
   std::string program_stamp;
   State state = State::kPending;
   std::vector<std::string> delivered;  ///< The names that Stoker put in the folder.
+  bool suspended = false;
 };
 
 class LocalBook {

@@ -12,9 +12,18 @@ namespace stoker::client {
 namespace {
 
 constexpr Seconds kDeliveryRetry{5};
+constexpr std::string_view kSuspendedName = "local_suspended";
 
 /// A digest of several strings that cannot run into each other.
 std::string digest_of(const std::vector<std::string>& parts) { return md5_hex(join(parts, {"\0", 1})); }
+
+std::string scheduler_name(const LocalTask& row) {
+  return fmt::format("{}#{}", std::string_view{row.folder}.substr(row.folder.rfind('/') + 1), row.id);
+}
+
+sched::Hold hold_for(const LocalTask& row) {
+  return row.suspended ? sched::Hold::kSuspendedByUser : sched::Hold::kNone;
+}
 
 }  // namespace
 
@@ -24,13 +33,18 @@ LocalProject::LocalProject(Loop& loop, Store& store, Engine& engine, Path data_d
       engine_(engine),
       data_dir_(std::move(data_dir)),
       log_(log.about(std::string{kLocalUrl})),
-      book_(store.db()) {}
+      book_(store.db()),
+      suspended_(store.value(kSuspendedName) == "1") {}
+
+Result<> LocalProject::offer_project() {
+  const std::string name{kLocalUrl};
+  return engine_.put_project(*this, {.url = name, .name = name, .suspended = suspended_})
+      .map([&](ProjectId id) { id_ = id; });
+}
 
 Result<std::shared_ptr<const LocalProject::Offer>> LocalProject::offer_app(const BatchRequest& request,
                                                                            const LocalApp& app) {
-  const auto id = engine_.put_project(*this, {.url = std::string{kLocalUrl}, .name = std::string{kLocalUrl}});
-  STOKER_TRY(id);
-  id_ = *id;
+  STOKER_TRY(offer_project());
   // Two batches share what the scheduler has learnt only if they run the same thing in the same way.
   const std::string app_key =
       digest_of({request.program, request.class_name, request.classes_file,
@@ -48,8 +62,9 @@ Result<std::shared_ptr<const LocalProject::Offer>> LocalProject::offer_app(const
 }
 
 Result<TaskId> LocalProject::offer_task(const std::shared_ptr<const Offer>& offer, const LocalTask& row) {
-  const std::string name = fmt::format("{}#{}", Path{row.folder}.filename().native(), row.id);
-  return engine_.put_task({.project = id_, .app = offer->app, .name = name}).map([&](TaskId task) {
+  const sched::Task offered{
+      .project = id_, .app = offer->app, .name = scheduler_name(row), .hold = hold_for(row)};
+  return engine_.put_task(offered).map([&](TaskId task) {
     tasks_[task] = {offer, row};
     return task;
   });
@@ -97,6 +112,7 @@ Result<Admitted> LocalProject::submit(const Batch& batch) {
       if (earlier) row.delivered = earlier->delivered;
       if (*admission == Admission::kResume) {
         row.id = earlier->id;
+        row.suspended = earlier->suspended;
       } else if (earlier && earlier->state == LocalTask::State::kPending) {
         outdated.push_back(*earlier);
       }
@@ -152,6 +168,29 @@ Result<> LocalProject::resume() {
 std::string LocalProject::name_of(TaskId task) const {
   const auto found = tasks_.find(task);
   return found == tasks_.end() ? "" : Path{found->second.row.folder}.filename();
+}
+
+std::vector<LocalEntry> LocalProject::list() const {
+  std::vector<LocalEntry> entries;
+  for (const auto& [id, task] : tasks_) {
+    entries.push_back({id, scheduler_name(task.row), task.offer->app_name, task.row.suspended});
+  }
+  return entries;
+}
+
+Result<> LocalProject::suspend(TaskId task, bool suspended) {
+  LocalTask row = tasks_.at(task).row;
+  row.suspended = suspended;
+  STOKER_TRY(book_.save(row));
+  engine_.hold_task(task, hold_for(row));
+  tasks_.at(task).row = std::move(row);
+  return {};
+}
+
+Result<> LocalProject::set_suspended(bool suspended) {
+  STOKER_TRY(store_.set_value(kSuspendedName, suspended ? "1" : ""));
+  suspended_ = suspended;
+  return offer_project();
 }
 
 Result<Job> LocalProject::describe(const Assignment& assignment) {

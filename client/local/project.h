@@ -1,7 +1,7 @@
 // The embedded project behind `stoker run` and `stoker submit`: files in, folders of results out.
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "client/engine/engine.h"
 #include "client/local/batch.h"
@@ -24,6 +24,14 @@ struct LocalResult {
   std::vector<std::string> last_words;  ///< The end of its stderr, if it failed.
 };
 
+/// An unfinished task, for reports.
+struct LocalEntry {
+  TaskId id{};
+  std::string name;  ///< As the scheduler knows it: "INPUT#n".
+  std::string_view app;
+  bool suspended = false;
+};
+
 class LocalProject : public WorkSource {
  public:
   LocalProject(Loop& loop, Store& store, Engine& engine, Path data_dir, const Log& log);
@@ -36,6 +44,13 @@ class LocalProject : public WorkSource {
   [[nodiscard]] std::size_t unfinished() const { return tasks_.size(); }
   /// The name of an unfinished task's input.
   [[nodiscard]] std::string name_of(TaskId task) const;
+  /// The oldest first.
+  [[nodiscard]] std::vector<LocalEntry> list() const;
+
+  // Both last across restarts.
+  [[nodiscard]] Result<> suspend(TaskId task, bool suspended);
+  [[nodiscard]] Result<> set_suspended(bool suspended);
+  [[nodiscard]] bool suspended() const { return suspended_; }
 
   Seconds checkpoint_period{60};
   /// Called once a task's results are in their folder.
@@ -58,6 +73,7 @@ class LocalProject : public WorkSource {
     LocalTask row;
   };
 
+  [[nodiscard]] Result<> offer_project();
   [[nodiscard]] Result<std::shared_ptr<const Offer>> offer_app(const BatchRequest& request,
                                                                const LocalApp& app);
   [[nodiscard]] Result<TaskId> offer_task(const std::shared_ptr<const Offer>& offer, const LocalTask& row);
@@ -80,7 +96,8 @@ class LocalProject : public WorkSource {
   Log log_;
   LocalBook book_;
   ProjectId id_{};
-  std::unordered_map<TaskId, Unfinished> tasks_;
+  bool suspended_ = false;
+  std::map<TaskId, Unfinished> tasks_;
   std::map<TaskId, std::unique_ptr<Timer>> retries_;
 };
 

@@ -69,7 +69,8 @@ CREATE INDEX local_task_by_batch ON local_task (batch);
 }  // namespace
 
 std::vector<std::string> schema_steps() {
-  return {std::string{kEngineTables}.append(kLocalProjectTables).append(remote_project_tables())};
+  return {std::string{kEngineTables}.append(kLocalProjectTables).append(remote_project_tables()),
+          "ALTER TABLE local_task ADD COLUMN suspended INTEGER NOT NULL DEFAULT 0"};
 }
 
 Result<> migrate(Database& db, std::span<const std::string> steps) {
