@@ -6,12 +6,8 @@
 #include "client/check/listing.h"
 #include "client/daemon/log_file.h"
 #include "client/daemon/remote_settings.h"
-#include "client/daemon/status_rpc.h"
-#include "client/gui/operations.h"
-#include "client/local/submit_rpc.h"
 #include "client/runner/confinement.h"
 #include "client/switching/switching.h"
-#include "client/why/why_rpc.h"
 
 namespace stoker::client {
 
@@ -25,17 +21,27 @@ Daemon::Daemon(Loop& loop, Store& store, Path data_dir, const DaemonFlags& flags
       host_(describe_host()),
       engine_(loop, store, data_dir_, to_sched_host(host_), log_),
       governor_(loop, store, engine_, std::bind_front(&Daemon::load, this), log_),
-      readings_(loop, [this](const auto& readings) { engine_.set_readings(readings); }),
+      gauges_(loop, engine_, [this](bool wanted) { readings_.set_wanted(wanted); }),
+      readings_(loop,
+                [this](const auto& readings) {
+                  engine_.set_readings(readings);
+                  gauges_.take(readings);
+                }),
       watcher_(loop, [this](const coproc::Inventory& found) { take_inventory(found); }),
       local_(loop, store, engine_, data_dir_, log_),
+      traffic_(loop, store),
+      doorman_(loop, data_dir_, log_),
       rpc_(loop) {
-  engine_.on_wants_readings = [this](bool wanted) { readings_.set_wanted(wanted); };
+  engine_.on_wants_readings = [this](bool wanted) { gauges_.set_scheduler_wants(wanted); };
+  governor_.traffic = [this](int days) { return traffic_.in_last(days); };
   if (flags.daemon || flags.redirectio) journal_.before_line = [this] { rotate_log_files(data_dir_); };
   governor_.on_change = [this] { pass_on_settings(); };
   governor_.on_settings = [this] {
     pass_on_settings();
     misfits_.clear();
     note_misfits();
+    if (const Result<> opened = gui_ ? open_port() : Result<>{}; !opened)
+      log_.notice("{}", opened.error().message);
   };
   engine_.on_failure_on_card = [this] { watcher_.refresh(); };
 }
@@ -70,7 +76,11 @@ Result<> Daemon::open_projects() {
   projects_ = std::move(*projects);
   pass_on_settings();
   projects_->on_preferences = [this] { governor_.reload(); };
-  projects_->on_reply = [this] { note_misfits(); };
+  projects_->http().count_with([this](Bytes up, Bytes down) { traffic_.add(up, down); });
+  projects_->on_reply = [this](const remote::ProjectContext& project) {
+    gui::note_credit(project);
+    note_misfits();
+  };
   projects_->on_idle = [this] {
     if (flags_.exit_when_idle && !quitting_ && engine_.active_tasks().empty()) quit();
   };
@@ -103,41 +113,13 @@ Result<> Daemon::obey_project_flags() {
   return {};
 }
 
-Result<> Daemon::open_rpc() {
-  STOKER_TRY(rpc_.open(data_dir_));
-  add_submit_operation(rpc_, loop_, store_, engine_, local_);
-  add_why_operation(rpc_, loop_, engine_.scheduler());
-  add_status_operations(rpc_, journal_);
-  gui::add_report_operations(rpc_, *projects_, engine_);
-  gui::add_control_operations(rpc_, *projects_);
-  gui::add_attach_operations(rpc_, *projects_);
-  for (const char* name : {"read_cc_config", "read_global_prefs_override"}) {
-    rpc_.add(name, rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
-      governor_.reload();
-      return std::string{rpc::kSuccess};
-    });
-  }
-  rpc_.add("stoker_settings", rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
-    return listing_xml(governor_.settings(), misfits_);
-  });
-  rpc_.add("quit", rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
-    if (!quitting_) quit();
-    return std::string{rpc::kSuccess};
-  });
-  if (flags_.no_gui_rpc || flags_.gui_rpc_unix_domain) return {};
-  const Result<> listening = rpc_.listen_tcp(flags_.gui_rpc_port.value_or(rpc::kDefaultPort));
-  if (listening || flags_.gui_rpc_port) return listening;
-  log_.notice("{}; `stoker` works all the same, but BOINC's tools need a free --gui_rpc_port",
-              listening.error().message);
-  return {};
-}
-
 Settings Daemon::load(const Settings& before) const {
   Settings settings = load_settings(data_dir_, before, [this](const std::string& url) {
     const remote::Project* project = projects_ ? projects_->find(url) : nullptr;
     return project != nullptr ? project->context().state.profile.venue : "";
   });
   flags_.apply(settings);
+  gui::add_stored_proxy(store_, settings.options.proxy_info);
   return settings;
 }
 
@@ -153,6 +135,12 @@ void Daemon::pass_on_settings() {
   projects_->host().set_activity(!governor_.suspension(Activity::kTasks),
                                  !governor_.suspension(Activity::kGpus));
   projects_->configure(settings_for_projects());
+}
+
+void Daemon::take_host(HostFacts host) {
+  host_ = std::move(host);
+  governor_.set_host(to_sched_host(host_));
+  pass_on_settings();
 }
 
 void Daemon::note_misfits() {

@@ -6,9 +6,11 @@
 #include "client/devices/readings.h"
 #include "client/devices/watcher.h"
 #include "client/governor/governor.h"
+#include "client/gui/operations.h"
 #include "client/host/host.h"
 #include "client/local/project.h"
 #include "client/project/projects.h"
+#include "client/rpc/doorman.h"
 #include "client/rpc/server.h"
 
 namespace stoker::client {
@@ -22,11 +24,14 @@ class Daemon {
 
  private:
   [[nodiscard]] Result<> open_rpc();
+  void add_own_operations();
+  [[nodiscard]] Result<> open_port();
   [[nodiscard]] Result<> open_projects();
   [[nodiscard]] Result<> obey_project_flags();
   [[nodiscard]] Settings load(const Settings& before) const;
   [[nodiscard]] remote::RemoteSettings settings_for_projects() const;
   void pass_on_settings();
+  void take_host(HostFacts host);
   void note_misfits();
   void take_inventory(const coproc::Inventory& inventory);
   void quit();
@@ -42,12 +47,17 @@ class Daemon {
   Engine engine_;
   Governor governor_;
   std::vector<Diagnostic> misfits_;
+  gui::Gauges gauges_;
   LiveReadings readings_;
   DeviceWatcher watcher_;
   LocalProject local_;
+  gui::Traffic traffic_;
   std::unique_ptr<remote::Projects> projects_;
+  std::optional<gui::Parts> gui_;
+  rpc::Doorman doorman_;
   rpc::Server rpc_;
   std::vector<Watch> signals_;
+  bool measuring_ = false;
   bool quitting_ = false;
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 // So that a service file or a launcher written for BOINC starts Stoker too.
 constexpr std::string_view kIdleFlags =
-    "abort_jobs_on_exit allow_remote_gui_rpc check_all_logins detach detach_console detach_phase_two "
+    "abort_jobs_on_exit check_all_logins detach detach_console detach_phase_two "
     "exit_after_finish exit_before_start exit_before_upload fetch_minimal_work insecure launched_by_manager "
     "run_by_updater saver";
 constexpr std::string_view kIdleFlagsWithValue =
@@ -31,6 +31,7 @@ std::vector<Option> DaemonFlags::options() {
       {"--gui_rpc_port", &gui_rpc_port, "The loopback port for BOINC's tools (default: 31416)", "N"},
       {"--gui_rpc_unix_domain", &gui_rpc_unix_domain, "Open no port, only the socket in the data directory"},
       {"--no_gui_rpc", &no_gui_rpc, "The same: `stoker` needs that socket"},
+      {"--allow_remote_gui_rpc", &allow_remote_gui_rpc, "Let any host that has the password connect"},
       {"--no_info_fetch", &no_info_fetch, "Has no effect: Stoker only ever contacts attached projects"},
       {"--attach_project", &attach_project, "Attach to a project, and keep running", "URL KEY", false, 2},
       {"--update_prefs", &update_prefs, "Contact a project, and keep running", "URL"},
@@ -68,6 +69,7 @@ void DaemonFlags::apply(Settings& settings) const {
   };
   config::ClientOptions& own = settings.options;
   set(allow_multiple_clients, own.allow_multiple_clients, "allow_multiple_clients");
+  set(allow_remote_gui_rpc, own.allow_remote_gui_rpc, "allow_remote_gui_rpc");
   set(no_gpus, own.no_gpus.value, "no_gpus");
   set(no_priority_change, own.no_priority_change, "no_priority_change");
   set(exit_when_idle, own.report_results_immediately, "report_results_immediately", "exit_when_idle");

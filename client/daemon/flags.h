@@ -15,6 +15,7 @@ struct DaemonFlags {
   std::optional<int> gui_rpc_port;
   bool gui_rpc_unix_domain = false;
   bool no_gui_rpc = false;
+  bool allow_remote_gui_rpc = false;
   bool no_info_fetch = false;
 
   std::vector<std::string> attach_project;  ///< Pairs of URL and key.

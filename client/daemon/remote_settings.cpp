@@ -5,6 +5,8 @@
 namespace stoker::client {
 namespace {
 
+constexpr std::string_view kBenchmarkName = "cpu_benchmark";
+
 struct StoredBenchmark {
   std::string cpu_model;
   Benchmark result;
@@ -73,16 +75,19 @@ std::vector<std::string> alt_platforms(const config::ClientOptions& options) {
 }  // namespace
 
 Benchmark cpu_benchmark(Store& store, const std::string& cpu_model, Measure when, Time now) {
-  constexpr std::string_view kName = "cpu_benchmark";
   const auto stored =
-      store.value(kName).and_then(protocol::parse_piece).map(protocol::decoded<StoredBenchmark>);
+      store.value(kBenchmarkName).and_then(protocol::parse_piece).map(protocol::decoded<StoredBenchmark>);
   if (stored && stored->cpu_model == cpu_model && when != Measure::kAgain) return stored->result;
   if (when == Measure::kNever) return {};
-  const StoredBenchmark fresh{cpu_model, {measure_cpu_speed(), now}};
+  const Benchmark fresh{measure_cpu_speed(), now};
+  keep_benchmark(store, cpu_model, fresh);
+  return fresh;
+}
+
+void keep_benchmark(Store& store, const std::string& cpu_model, const Benchmark& benchmark) {
   xml::Writer out;
-  protocol::encode(out, kName, fresh);
-  (void)store.set_value(kName, out.finish());  // If that fails, the next start measures again.
-  return fresh.result;
+  protocol::encode(out, kBenchmarkName, StoredBenchmark{cpu_model, benchmark});
+  (void)store.set_value(kBenchmarkName, out.finish());  // If that fails, the next start measures again.
 }
 
 remote::RemoteSettings remote_settings(const Settings& settings, const HostFacts& host, Time measured,

@@ -20,6 +20,8 @@ enum class Measure { kNever, kIfUnknown, kAgain };
 /// A stored result counts only for the CPU model that it was measured on.
 [[nodiscard]] Benchmark cpu_benchmark(Store& store, const std::string& cpu_model, Measure when, Time now);
 
+void keep_benchmark(Store& store, const std::string& cpu_model, const Benchmark& benchmark);
+
 /// The result refers to `settings`, which must outlive it.
 [[nodiscard]] remote::RemoteSettings remote_settings(const Settings& settings, const HostFacts& host,
                                                      Time measured, const Path& data_dir);

@@ -1,5 +1,4 @@
 #include "client/gui/operations.h"
-#include "client/work/boinc.h"
 
 namespace stoker::client::gui {
 namespace {
@@ -7,27 +6,11 @@ namespace {
 using remote::Project;
 using ProjectAction = std::function<Result<>(Project&, const xml::Element& arguments)>;
 
-Failure no_such_project(const remote::Projects& projects, std::string_view typed) {
-  std::vector<std::string> urls;
-  for (const auto& project : projects.all()) urls.push_back(project->context().account.master_url);
-  return fail("No such project: {}; {}", typed,
-              urls.empty() ? "none is attached" : "attached are " + join(urls, ", "));
-}
-
 template <class... Values>
 ProjectAction calling(void (Project::*member)(Values...), Values... values) {
   return [=](Project& project, const xml::Element&) {
     (project.*member)(values...);
     return Result<>{};
-  };
-}
-
-ProjectAction on_task(std::function<void(remote::TaskBook&, const std::string&)> action) {
-  return [action = std::move(action)](Project& project, const xml::Element& arguments) -> Result<> {
-    const std::string name = arguments.text_of("name");
-    if (project.book().find(name) == nullptr) return fail("no such result: {}", name);
-    action(project.book(), name);
-    return {};
   };
 }
 
@@ -46,41 +29,55 @@ Result<> abort_transfer(Project& project, const xml::Element& arguments) {
   return {};
 }
 
-}  // namespace
-
-void add_control_operations(rpc::Server& server, remote::Projects& projects) {
+void add_server_controls(rpc::Server& server, Parts& parts) {
   const std::pair<const char*, ProjectAction> actions[] = {
       {"project_update", calling(&Project::update)},
-      {"project_suspend", calling(&Project::set_suspended, true)},
-      {"project_resume", calling(&Project::set_suspended, false)},
       {"project_nomorework", calling(&Project::set_no_new_work, true)},
       {"project_allowmorework", calling(&Project::set_no_new_work, false)},
       {"project_detach_when_done", calling(&Project::set_detach_when_done, true)},
       {"project_dont_detach_when_done", calling(&Project::set_detach_when_done, false)},
       {"project_reset", [](Project& project, const xml::Element&) { return project.reset(); }},
-      {"project_detach", [&](Project& project, const xml::Element&) { return projects.detach(project); }},
-      {"suspend_result", on_task([](auto& book, const auto& name) { book.suspend(name, true); })},
-      {"resume_result", on_task([](auto& book, const auto& name) { book.suspend(name, false); })},
-      {"abort_result", on_task([](auto& book, const auto& name) {
-         book.abort(name, boinc::kAbortedByUser, "aborted by the user");
-       })},
+      {"project_detach",
+       [&](Project& project, const xml::Element&) { return parts.projects.detach(project); }},
       {"retry_file_transfer", retry_transfer},
       {"abort_file_transfer", abort_transfer},
   };
   for (const auto& [name, action] : actions) {
-    server.add(name, rpc::Access::kPassword,
-               [&projects, act = action](const rpc::Request& request) -> Result<std::string> {
-                 const std::string url = request.operation.text_of("project_url");
-                 Project* project = projects.find(url);
-                 if (project == nullptr) return no_such_project(projects, url);
-                 STOKER_TRY(act(*project, request.operation));
-                 return std::string{rpc::kSuccess};
-               });
+    add_action(server, name, [&parts, act = action](const xml::Element& arguments) -> Result<> {
+      const auto project = parts.work.find(arguments.text_of("project_url"));
+      STOKER_TRY(project);
+      if (project->remote != nullptr) return act(*project->remote, arguments);
+      return fail("the local project has no server; suspend it, or abort its tasks");
+    });
   }
-  server.add("network_available", rpc::Access::kPassword, [&](const rpc::Request&) {
-    for (const auto& project : projects.all()) project->book().files().retry_all();
-    return Result<std::string>{rpc::kSuccess};
+  add_action(server, "network_available", [&](const xml::Element&) {
+    for (const auto& project : parts.projects.all()) project->book().files().retry_all();
+    return Result<>{};
   });
+}
+
+Result<> control_project(Work& work, Verb verb, const xml::Element& arguments) {
+  return work.find(arguments.text_of("project_url")).and_then([&](const ProjectRef& project) {
+    return work.apply(verb, project);
+  });
+}
+
+Result<> control_task(Work& work, Verb verb, const xml::Element& arguments) {
+  return work.find(arguments.text_of("project_url"))
+      .and_then([&](const ProjectRef& project) { return work.find(project, arguments.text_of("name")); })
+      .and_then([&](const TaskRef& task) { return work.apply(verb, task); });
+}
+
+}  // namespace
+
+void add_control_operations(rpc::Server& server, Parts& parts) {
+  add_server_controls(server, parts);
+  const auto work = std::ref(parts.work);
+  add_action(server, "project_suspend", std::bind_front(control_project, work, Verb::kPause));
+  add_action(server, "project_resume", std::bind_front(control_project, work, Verb::kResume));
+  add_action(server, "suspend_result", std::bind_front(control_task, work, Verb::kPause));
+  add_action(server, "resume_result", std::bind_front(control_task, work, Verb::kResume));
+  add_action(server, "abort_result", std::bind_front(control_task, work, Verb::kAbort));
 }
 
 }  // namespace stoker::client::gui

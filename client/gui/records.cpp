@@ -1,6 +1,7 @@
 #include "client/gui/records.h"
 
 #include <algorithm>
+#include <set>
 
 namespace stoker::client::gui {
 namespace {
@@ -8,13 +9,14 @@ namespace {
 using protocol::encode;
 
 /// "0.2 CPUs + 1 NVIDIA GPU (NVIDIA H100 at 0000:17:00.0)". Empty for a plain one-CPU task.
-std::string resources_in_words(const protocol::AppVersion& version, const TaskStatus& status,
-                               const Engine& engine) {
-  if (!version.gpu) return version.cpus == 1 ? "" : fmt::format("{:.3g} CPUs", version.cpus);
+std::string resources_in_words(const remote::Task& task, const TaskStatus& status, const Engine& engine) {
   std::vector<std::string> cards;
   for (const coproc::Device& device : engine.devices()) {
     if (std::ranges::count(status.cards, device.id) != 0) cards.push_back(label(device));
   }
+  if (task.version == nullptr) return join(cards, ", ");
+  const protocol::AppVersion& version = task.version->info;
+  if (!version.gpu) return version.cpus == 1 ? "" : fmt::format("{:.3g} CPUs", version.cpus);
   return fmt::format("{:.3g} CPUs + {:.3g} {} GPU{}", version.cpus, version.gpu->count, version.gpu->type,
                      cards.empty() ? "" : fmt::format(" ({})", join(cards, ", ")));
 }
@@ -40,18 +42,18 @@ void write_active_task(xml::Writer& out, const remote::Task& task, const TaskSta
       .close();
 }
 
-void write_result(xml::Writer& out, const remote::ProjectContext& project, const remote::Task& task,
+void write_result(xml::Writer& out, Engine& engine, const ProjectRef& project, const remote::Task& task,
                   const TaskStatus& status) {
   const protocol::Ending none;
   const protocol::Ending& ending = task.ending ? *task.ending : none;
-  const auto left = task.id && !task.ending ? project.engine.scheduler().time_left(*task.id) : std::nullopt;
+  const auto left = task.id && !task.ending ? engine.scheduler().time_left(*task.id) : std::nullopt;
   out.open("result")
       .add("name", task.order.name)
       .add("wu_name", task.workunit.name)
       .add("platform", task.order.platform)
       .add("version_num", task.order.version_number)
       .add("plan_class", task.order.plan_class)
-      .add("project_url", project.account.master_url)
+      .add("project_url", project.url)
       .add("final_cpu_time", ending.cpu_time.count())
       .add("final_elapsed_time", ending.run_time.count())
       .add("exit_status", ending.exit_status)
@@ -61,12 +63,11 @@ void write_result(xml::Writer& out, const remote::ProjectContext& project, const
       .add("estimated_cpu_time_remaining", left.value_or(Seconds{}).count())
       .flag("ready_to_report", task.reportable)
       .flag("suspended_via_gui", task.suspended)
-      .flag("project_suspended_via_gui", project.state.suspended)
+      .flag("project_suspended_via_gui", project.suspended)
       .flag("report_immediately", task.order.report_immediately);
   if (task.ending) out.add("completed_time", to_unix(task.completed));
   if (status.slot) write_active_task(out, task, status);
-  if (task.version != nullptr)
-    encode(out, "resources", resources_in_words(task.version->info, status, project.engine));
+  encode(out, "resources", resources_in_words(task, status, engine));
   out.close();
 }
 
@@ -100,13 +101,12 @@ void write_transfer(xml::Writer& out, const remote::ProjectContext& project, con
   out.close();
 }
 
-}  // namespace
-
-void write_project(xml::Writer& out, const remote::Project& project, Bytes disk_used) {
+void write_attached_project(xml::Writer& out, const remote::Project& project, const std::string& name,
+                            Bytes disk_used) {
   const remote::ProjectContext& context = project.context();
   const remote::ProjectState& state = context.state;
   protocol::Profile profile = state.profile;
-  profile.project_name = context.name();  // boinctui tells projects apart by it.
+  profile.project_name = name;
   out.open("project").add("master_url", context.account.master_url);
   protocol::encode_fields(out, profile);
   out.add("rpc_seqno", state.sequence_number)
@@ -147,16 +147,47 @@ void write_project(xml::Writer& out, const remote::Project& project, Bytes disk_
   out.close().close();
 }
 
-void write_results(xml::Writer& out, const remote::Project& project, bool active_only) {
-  for (const auto& [name, task] : project.book().tasks()) {
-    const auto known = task.id && !task.ending ? project.context().engine.status(*task.id) : std::nullopt;
-    const TaskStatus status = known.value_or(TaskStatus{});
-    if (status.slot || !active_only) write_result(out, project.context(), task, status);
-  }
+void write_local_catalog(xml::Writer& out, const Work& work, const ProjectRef& project) {
+  std::set<std::string> apps;
+  work.each_task(project, [&](const remote::Task& task, const TaskStatus&) {
+    const std::string& app = task.workunit.app_name;
+    if (apps.insert(app).second) {
+      encode(out, "app", protocol::App{app, app});
+      encode(out, "app_version", protocol::AppVersion{.app_name = app, .platform = task.order.platform});
+    }
+    out.open("workunit").add("name", task.workunit.name).add("app_name", app).add("version_num", 0).close();
+  });
 }
 
-void write_catalog(xml::Writer& out, const remote::Project& project) {
-  const remote::TaskBook& book = project.book();
+}  // namespace
+
+Bytes disk_used_by(const Parts& parts, const ProjectRef& project) {
+  return parts.projects.host().disk_used_by(project.remote != nullptr ? project.remote->context().folder_name
+                                                                      : project.url);
+}
+
+void write_project(xml::Writer& out, const Parts& parts, const ProjectRef& project) {
+  const Bytes disk_used = disk_used_by(parts, project);
+  if (project.remote != nullptr) return write_attached_project(out, *project.remote, project.name, disk_used);
+  out.open("project")
+      .add("master_url", project.url)
+      .add("project_name", project.name)
+      .add("resource_share", sched::Project{}.resource_share)
+      .add("disk_usage", disk_used.count)
+      .add("duration_correction_factor", 1.0)
+      .flag("suspended_via_gui", project.suspended)
+      .close();
+}
+
+void write_results(xml::Writer& out, const Parts& parts, const ProjectRef& project, bool active_only) {
+  parts.work.each_task(project, [&](const remote::Task& task, const TaskStatus& status) {
+    if (status.slot || !active_only) write_result(out, parts.engine, project, task, status);
+  });
+}
+
+void write_catalog(xml::Writer& out, const Parts& parts, const ProjectRef& project) {
+  if (project.remote == nullptr) return write_local_catalog(out, parts.work, project);
+  const remote::TaskBook& book = project.remote->book();
   for (auto [name, app] : book.catalog().apps()) {
     if (app.friendly_name.empty()) app.friendly_name = name;
     encode(out, "app", app);

@@ -4,18 +4,19 @@
 // the record's own. So Stoker's additions are leaves, with names that begin `stoker_`.
 #pragma once
 
-#include "base/xml/writer.h"
-#include "client/project/projects.h"
+#include "client/gui/operations.h"
 
 namespace stoker::client::gui {
 
-void write_project(xml::Writer& out, const remote::Project& project, Bytes disk_used);
+[[nodiscard]] Bytes disk_used_by(const Parts& parts, const ProjectRef& project);
+
+void write_project(xml::Writer& out, const Parts& parts, const ProjectRef& project);
 
 /// With `active_only`, leaves out the tasks that have no slot.
-void write_results(xml::Writer& out, const remote::Project& project, bool active_only);
+void write_results(xml::Writer& out, const Parts& parts, const ProjectRef& project, bool active_only);
 
 /// Its apps, versions and workunits, which GUIs must have seen before the results that name them.
-void write_catalog(xml::Writer& out, const remote::Project& project);
+void write_catalog(xml::Writer& out, const Parts& parts, const ProjectRef& project);
 
 void write_transfers(xml::Writer& out, const remote::Project& project);
 

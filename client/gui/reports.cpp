@@ -5,23 +5,27 @@
 namespace stoker::client::gui {
 namespace {
 
-void write_projects(xml::Writer& out, remote::Projects& projects) {
-  for (const auto& project : projects.all()) {
-    write_project(out, *project, projects.host().disk_used_by(project->context().folder_name));
-  }
+void write_projects(xml::Writer& out, const Parts& parts) {
+  for (const ProjectRef& project : parts.work.projects()) write_project(out, parts, project);
 }
 
-void write_state(xml::Writer& out, remote::Projects& projects, const Engine& engine) {
+void write_all_results(xml::Writer& out, const Parts& parts, bool active_only) {
+  for (const ProjectRef& project : parts.work.projects()) write_results(out, parts, project, active_only);
+}
+
+void write_state(xml::Writer& out, const Parts& parts) {
+  remote::Projects& projects = parts.projects;
+  const Engine& engine = parts.engine;
   protocol::write_host_info(out, projects.host().info(), engine.devices(), true);
   out.flag("have_cuda", protocol::count_cards(engine.devices(), sched::Resource::kNvidia) > 0);
   out.flag("have_ati", protocol::count_cards(engine.devices(), sched::Resource::kAmd) > 0);
   protocol::encode(out, "net_stats", projects.net_stats());
   protocol::encode(out, "time_stats", projects.host().time_stats());
   // Only their position ties the other records to a project.
-  for (const auto& project : projects.all()) {
-    write_project(out, *project, projects.host().disk_used_by(project->context().folder_name));
-    write_catalog(out, *project);
-    write_results(out, *project, false);
+  for (const ProjectRef& project : parts.work.projects()) {
+    write_project(out, parts, project);
+    write_catalog(out, parts, project);
+    write_results(out, parts, project, false);
   }
   out.add("platform_name", protocol::primary_platform())
       .add("core_client_major_version", boinc::kMajorVersion)
@@ -33,12 +37,14 @@ void write_state(xml::Writer& out, remote::Projects& projects, const Engine& eng
   out.raw(projects.settings().preferences);
 }
 
-void write_disk_usage(xml::Writer& out, remote::Projects& projects) {
-  remote::HostRecord& host = projects.host();
+void write_disk_usage(xml::Writer& out, const Parts& parts) {
+  remote::HostRecord& host = parts.projects.host();
   host.measure_disk();
-  for (const auto& project : projects.all()) {
-    out.open("project").add("master_url", project->context().account.master_url);
-    out.add("disk_usage", host.disk_used_by(project->context().folder_name).count).close();
+  for (const ProjectRef& project : parts.work.projects()) {
+    out.open("project")
+        .add("master_url", project.url)
+        .add("disk_usage", disk_used_by(parts, project).count)
+        .close();
   }
   const remote::DiskUsage disk = host.disk();
   out.add("d_total", disk.total.count).add("d_free", disk.free.count);
@@ -47,38 +53,34 @@ void write_disk_usage(xml::Writer& out, remote::Projects& projects) {
 
 }  // namespace
 
-void add_report_operations(rpc::Server& server, remote::Projects& projects, Engine& engine) {
-  using Fill = std::function<void(xml::Writer&, const xml::Element& arguments)>;
-  const auto report = [&](const char* operation, std::string_view root, Fill fill) {
-    server.add(operation, rpc::Access::kLocal, [root, fill = std::move(fill)](const rpc::Request& request) {
-      xml::Writer out{root};
-      fill(out, request.operation);
-      return Result<std::string>{out.finish()};
-    });
-  };
-  report("exchange_versions", "server_version", [](xml::Writer& out, const xml::Element&) {
+void add_report_operations(rpc::Server& server, Parts& parts) {
+  add_report(server, "exchange_versions", "server_version", [](xml::Writer& out, const xml::Element&) {
     out.add("major", boinc::kMajorVersion).add("minor", boinc::kMinorVersion).add("release", boinc::kRelease);
   });
-  report("get_state", "client_state",
-         [&](xml::Writer& out, const xml::Element&) { write_state(out, projects, engine); });
-  report("get_project_status", "projects",
-         [&](xml::Writer& out, const xml::Element&) { write_projects(out, projects); });
-  report("get_results", "results", [&](xml::Writer& out, const xml::Element& arguments) {
-    for (const auto& project : projects.all()) write_results(out, *project, arguments.flag_of("active_only"));
+  add_report(server, "get_state", "client_state",
+             [&](xml::Writer& out, const xml::Element&) { write_state(out, parts); });
+  add_report(server, "get_project_status", "projects",
+             [&](xml::Writer& out, const xml::Element&) { write_projects(out, parts); });
+  add_report(server, "get_results", "results", [&](xml::Writer& out, const xml::Element& arguments) {
+    write_all_results(out, parts, arguments.flag_of("active_only"));
   });
-  report("get_simple_gui_info", "simple_gui_info", [&](xml::Writer& out, const xml::Element&) {
-    write_projects(out, projects);
-    for (const auto& project : projects.all()) write_results(out, *project, true);
+  add_report(server, "get_simple_gui_info", "simple_gui_info", [&](xml::Writer& out, const xml::Element&) {
+    write_projects(out, parts);
+    write_all_results(out, parts, true);
   });
-  report("get_file_transfers", "file_transfers", [&](xml::Writer& out, const xml::Element&) {
-    for (const auto& project : projects.all()) write_transfers(out, *project);
+  add_report(server, "get_file_transfers", "file_transfers", [&](xml::Writer& out, const xml::Element&) {
+    for (const auto& project : parts.projects.all()) write_transfers(out, *project);
   });
-  report("get_disk_usage", "disk_usage_summary",
-         [&](xml::Writer& out, const xml::Element&) { write_disk_usage(out, projects); });
+  add_report(server, "get_disk_usage", "disk_usage_summary",
+             [&](xml::Writer& out, const xml::Element&) { write_disk_usage(out, parts); });
   server.add("get_host_info", rpc::Access::kLocal, [&](const rpc::Request&) {
     xml::Writer out;
-    protocol::write_host_info(out, projects.host().info(), engine.devices(), true);
+    protocol::write_host_info(out, parts.projects.host().info(), parts.engine.devices(), true);
     return Result<std::string>{out.finish()};
+  });
+  // Stoker asks nobody about new versions.
+  server.add("get_newer_version", rpc::Access::kLocal, [](const rpc::Request&) {
+    return Result<std::string>{xml::Writer{}.add("newer_version", "").add("download_url", "").finish()};
   });
 }
 

@@ -48,6 +48,9 @@ struct RemoteSettings {
   AppTest forces_device_flag = [](auto&&...) { return false; };
 };
 
+struct ProjectContext;
+struct Task;
+
 /// The same for all projects.
 struct RemoteServices {
   Loop& loop;
@@ -62,6 +65,8 @@ struct RemoteServices {
   std::function<void()> changed;
   /// The host as it is now, with its identity and its disk.
   std::function<protocol::HostInfo()> host;
+  /// The server has acknowledged this task, which is about to be forgotten.
+  std::function<void(const ProjectContext&, const Task&)> reported = [](auto&&...) {};
 };
 
 /// BOINC's `sched_rpc_pending`: why the project is to be contacted.

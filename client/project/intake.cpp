@@ -64,7 +64,9 @@ sched::PerResource<int> TaskBook::take(const protocol::Reply& reply,
   project_.ledger.when_saved(lifeline_.guard([this, fresh = std::move(fresh)] { offer_batch(fresh); }));
 
   for (const std::string& name : reply.acks) {
-    if (reportable_.contains(name)) forget(name);
+    if (!reportable_.contains(name)) continue;
+    project_.reported(project_, tasks_.at(name));
+    forget(name);
   }
   for (const std::string& name : reply.aborts)
     abort(name, boinc::kAbortedByProject, "aborted by the project");

@@ -63,7 +63,8 @@ Projects::Projects(Loop& loop, Store& store, Engine& engine, const Path& data_di
                 settings_,
                 data_dir,
                 [this] { reconsider(); },
-                [this] { return host_.info(); }},
+                [this] { return host_.info(); },
+                [this](const ProjectContext& project, const Task& task) { on_reported(project, task); }},
       hooks_{std::bind_front(&Projects::fill_request, this),
              std::bind_front(&Projects::take_preferences, this), [this] { host_.renew_identity(); }},
       look_timer_(loop, [this] { look(); }) {
@@ -329,7 +330,7 @@ void Projects::take_preferences(const ProjectContext& from, const protocol::Repl
     }
   }
   if (changed) on_preferences();
-  on_reply();
+  on_reply(from);
 }
 
 }  // namespace stoker::client::remote

@@ -45,7 +45,9 @@ class Projects {
   /// `global_prefs.xml` has been replaced, or a project has given this host another venue.
   std::function<void()> on_preferences = [] {};
   /// A project has taken in a reply, and may have new apps.
-  std::function<void()> on_reply = [] {};
+  std::function<void(const ProjectContext&)> on_reply = [](auto&&) {};
+  /// A server has acknowledged this task.
+  std::function<void(const ProjectContext&, const Task&)> on_reported = [](auto&&...) {};
   /// No project has a task here, and none is about to be asked for one.
   std::function<void()> on_idle = [] {};
 

@@ -43,6 +43,7 @@ class Http::Multi {
 
   Loop& loop;
   HttpSettings settings;
+  std::function<void(Bytes, Bytes)> counter = [](Bytes, Bytes) {};
 
  private:
   void watch_socket(curl_socket_t socket, int what);
@@ -78,6 +79,7 @@ class Http::Easy : public Exchange {
   }
 
   [[nodiscard]] CURL* native() const { return native_.get(); }
+  [[nodiscard]] Bytes size(CURLINFO what) const { return {info<curl_off_t>(what)}; }
   [[nodiscard]] bool uploads() const { return request_.post_file.has_value(); }
   [[nodiscard]] bool downloads() const { return request_.save_to.has_value(); }
 
@@ -265,6 +267,7 @@ void Http::Multi::add(Easy& easy) {
 
 void Http::Multi::remove(Easy& easy) {
   if (running_.erase(&easy) == 0) return;
+  counter(easy.size(CURLINFO_SIZE_UPLOAD_T), easy.size(CURLINFO_SIZE_DOWNLOAD_T));
   curl_multi_remove_handle(native_, easy.native());
   share_rate_limits();
 }
@@ -321,6 +324,8 @@ void Http::configure(HttpSettings settings) {
 std::unique_ptr<Exchange> Http::start(HttpRequest request, std::function<void(HttpResponse)> done) {
   return std::make_unique<Easy>(*multi_, std::move(request), std::move(done));
 }
+
+void Http::count_with(std::function<void(Bytes, Bytes)> counter) { multi_->counter = std::move(counter); }
 
 Loop& Http::loop() const { return multi_->loop; }
 

@@ -75,6 +75,9 @@ class Http {
 
   [[nodiscard]] Loop& loop() const;
 
+  /// Hears, as each request ends or is cancelled, the size of the bodies that it moved.
+  void count_with(std::function<void(Bytes up, Bytes down)> counter);
+
  private:
   class Easy;
   class Multi;

@@ -1,0 +1,65 @@
+// The daemon's side of GUI RPC: its sockets, and the few operations on the daemon itself.
+#include "client/check/listing.h"
+#include "client/daemon/daemon.h"
+#include "client/daemon/log_rpc.h"
+#include "client/daemon/remote_settings.h"
+#include "client/local/submit_rpc.h"
+#include "client/why/why_rpc.h"
+
+namespace stoker::client {
+
+Result<> Daemon::open_rpc() {
+  STOKER_TRY(rpc_.open(data_dir_));
+  gui_.emplace(gui::Parts{loop_, store_, engine_, governor_, gauges_, traffic_, *projects_,
+                          gui::Work{engine_, *projects_, local_}, data_dir_});
+  gui::add_operations(rpc_, *gui_);
+  add_submit_operation(rpc_, loop_, store_, engine_, local_);
+  add_why_operation(rpc_, loop_, engine_.scheduler());
+  add_log_operations(rpc_, journal_);
+  add_own_operations();
+  return open_port();
+}
+
+Result<> Daemon::open_port() {
+  if (flags_.no_gui_rpc || flags_.gui_rpc_unix_domain) return {};
+  std::function<bool(const std::string&)> admits;
+  if (doorman_.configure(governor_.settings().options.allow_remote_gui_rpc, rpc_.has_password())) {
+    admits = std::bind_front(&rpc::Doorman::admits, &doorman_);
+  }
+  const Result<> listening = rpc_.listen_tcp(flags_.gui_rpc_port.value_or(rpc::kDefaultPort), admits);
+  if (listening || flags_.gui_rpc_port) return listening;
+  log_.notice("{}; `stoker` works all the same, but BOINC's tools need a free --gui_rpc_port",
+              listening.error().message);
+  return {};
+}
+
+void Daemon::add_own_operations() {
+  rpc_.add("stoker_settings", rpc::Access::kPassword, [this](const rpc::Request&) -> Result<std::string> {
+    return listing_xml(governor_.settings(), misfits_);
+  });
+  gui::add_action(rpc_, "quit", [this](const xml::Element&) {
+    if (!quitting_) quit();
+    return Result<>{};
+  });
+  gui::add_action(rpc_, "reset_host_info", [this](const xml::Element&) {
+    HostFacts fresh = describe_host();
+    fresh.speed = host_.speed;
+    take_host(std::move(fresh));
+    return Result<>{};
+  });
+  gui::add_action(rpc_, "run_benchmarks", [this](const xml::Element&) {
+    if (std::exchange(measuring_, true)) return Result<>{};
+    loop_.in_background([] { return measure_cpu_speed(); },
+                        [this](const CpuSpeed& speed) {
+                          measuring_ = false;
+                          host_.speed = speed;
+                          cpu_measured_ = loop_.now();
+                          keep_benchmark(store_, host_.cpu_model, {speed, cpu_measured_});
+                          log_.info("One CPU does {:.1f} GFLOPS", speed.flops / 1e9);
+                          take_host(host_);
+                        });
+    return Result<>{};
+  });
+}
+
+}  // namespace stoker::client

@@ -1,0 +1,35 @@
+// The cards' latest readings, for reports. They cost a resident probe, so they are taken only for a few
+// seconds after someone has asked, or while the scheduler needs them anyway.
+#pragma once
+
+#include "client/engine/engine.h"
+
+namespace stoker::client::gui {
+
+class Gauges {
+ public:
+  /// `switch_probe` is told whether anybody wants readings.
+  Gauges(Loop& loop, const Engine& engine, std::function<void(bool)> switch_probe);
+
+  void set_scheduler_wants(bool wanted);
+  void take(const std::vector<coproc::Reading>& readings);
+
+  /// Calls back when the readings are fresh, or have had a fair time to come.
+  void look(std::function<void()> then);
+  [[nodiscard]] coproc::Reading reading(coproc::DeviceId card) const;
+
+ private:
+  [[nodiscard]] bool complete() const;
+  void switch_as_wanted();
+  void answer();
+
+  const Engine& engine_;
+  std::function<void(bool)> switch_probe_;
+  bool scheduler_wants_ = false;
+  std::vector<coproc::Reading> readings_;
+  std::vector<std::function<void()>> waiting_;
+  Timer interest_;  ///< Pending while someone is looking.
+  Timer patience_;
+};
+
+}  // namespace stoker::client::gui
