@@ -1,12 +1,16 @@
 // `stoker`. Each command has a file of its own, whose header makes its Command.
 #include "client/cli/attach.h"
 #include "client/cli/config.h"
+#include "client/cli/control.h"
 #include "client/cli/devices.h"
 #include "client/cli/doctor.h"
 #include "client/cli/export.h"
+#include "client/cli/lists.h"
+#include "client/cli/log.h"
 #include "client/cli/new.h"
 #include "client/cli/run.h"
 #include "client/cli/simulate.h"
+#include "client/cli/status.h"
 #include "client/cli/submit.h"
 #include "client/cli/why.h"
 #include "client/options/command.h"
@@ -16,7 +20,16 @@ int main(int argc, char** argv) {
   Command program{.name = "stoker", .help = "Runs science on this host's GPUs."};
   program.subcommands.push_back(run_command());
   program.subcommands.push_back(submit_command());
+  program.subcommands.push_back(status_command());
+  program.subcommands.push_back(tasks_command());
+  program.subcommands.push_back(projects_command());
+  program.subcommands.push_back(transfers_command());
+  program.subcommands.push_back(log_command());
   program.subcommands.push_back(why_command());
+  program.subcommands.push_back(pause_command());
+  program.subcommands.push_back(drain_command());
+  program.subcommands.push_back(resume_command());
+  program.subcommands.push_back(abort_command());
   program.subcommands.push_back(simulate_command());
   program.subcommands.push_back(attach_command());
   program.subcommands.push_back(update_command());

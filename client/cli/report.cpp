@@ -1,0 +1,101 @@
+#include "client/cli/report.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/text.h"
+
+namespace stoker::client {
+namespace {
+
+void blank_controls(xml::Element& element) {
+  std::string& text = element.text;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    if (byte < ' ' || byte == 0x7f) text[at] = ' ';
+    // U+0080 to U+009F, which terminals obey too.
+    if (byte == 0xc2 && static_cast<unsigned char>(text[at + 1]) < 0xa0) text.replace(at, 2, " ");
+  }
+  for (xml::Element& child : element.children) blank_controls(child);
+}
+
+}  // namespace
+
+std::vector<Option> ReportFlags::options(std::vector<Option> own) {
+  own.push_back({"--dir", &dir, rpc::kDirHelp, "PATH"});
+  own.push_back({"--json", &json, "Report as JSON"});
+  return own;
+}
+
+Result<xml::Element> ReportFlags::ask(std::string_view operation) const {
+  return connect().and_then([&](rpc::Caller daemon) { return fetch_report(daemon, operation); });
+}
+
+Result<xml::Element> fetch_report(rpc::Caller& daemon, std::string_view operation) {
+  auto reply = daemon.call(operation);
+  STOKER_TRY(reply);
+  if (reply->children.empty()) return fail("the daemon's reply is empty");
+  blank_controls(reply->children.front());
+  return std::move(reply->children.front());
+}
+
+bool print_now(std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+}
+
+std::string time_in(const xml::Element& record, std::string_view field) {
+  const auto seconds = record.real_of(field);
+  if (!seconds) return "";
+  const std::string full = to_string(from_unix(*seconds));
+  return full.substr(0, full.rfind(':'));
+}
+
+std::string span_in(const xml::Element& record, std::string_view field) {
+  const auto seconds = record.real_of(field);
+  return seconds ? to_string(Seconds{*seconds}) : "";
+}
+
+std::string size_in(const xml::Element& record, std::string_view field) {
+  const auto count = record.integer_of(field);
+  return count ? to_string(Bytes{*count}) : "";
+}
+
+std::string task_counts_in(const xml::Element& project) {
+  std::vector<std::string> parts;
+  for (const xml::Element* counts : project.find_all("task_counts")) {
+    for (const xml::Element& count : counts->children) {
+      parts.insert(count.name == "running" ? parts.begin() : parts.end(), count.text + " " + count.name);
+    }
+  }
+  return parts.empty() ? "no tasks" : join(parts, ", ");
+}
+
+std::string state_in(const xml::Element& project) {
+  std::vector<std::string> parts;
+  if (project.flag_of("paused")) parts.emplace_back("paused");
+  if (project.flag_of("detach_when_done")) {
+    parts.emplace_back("leaving when done");
+  } else if (project.flag_of("no_new_work")) {
+    parts.emplace_back("no new work");
+  }
+  return parts.empty() ? "active" : join(parts, ", ");
+}
+
+bool has_screen() {
+  const char* terminal = std::getenv("TERM");
+  return ::isatty(STDOUT_FILENO) != 0 && terminal != nullptr && std::string_view{terminal} != "dumb";
+}
+
+Palette::Palette() {
+  const char* refused = std::getenv("NO_COLOR");
+  on_ = has_screen() && (refused == nullptr || *refused == '\0');
+}
+
+std::string Palette::operator()(Tone tone, std::string_view text) const {
+  return on_ ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(tone), text) : std::string{text};
+}
+
+}  // namespace stoker::client

@@ -1,0 +1,53 @@
+// What the commands that ask the daemon for a report share.
+#pragma once
+
+#include "base/units.h"
+#include "base/xml/element.h"
+#include "client/options/command.h"
+#include "client/rpc/caller.h"
+
+namespace stoker::client {
+
+struct ReportFlags {
+  std::string dir;
+  bool json = false;
+
+  /// `own`, then `--dir` and `--json`.
+  [[nodiscard]] std::vector<Option> options(std::vector<Option> own = {});
+  [[nodiscard]] Result<rpc::Caller> connect() const { return rpc::Caller::connect(rpc::find_data_dir(dir)); }
+  /// Connects for one operation.
+  [[nodiscard]] Result<xml::Element> ask(std::string_view operation) const;
+};
+
+/// The one element of the reply. Control characters in it are blanked, since servers name most things.
+[[nodiscard]] Result<xml::Element> fetch_report(rpc::Caller& daemon, std::string_view operation);
+
+/// False once the reader, such as `head`, has gone.
+bool print_now(std::string_view text);
+
+/// "2026-01-31 14:05", or nothing if the record lacks the field. Likewise a span, and a size.
+[[nodiscard]] std::string time_in(const xml::Element& record, std::string_view field);
+[[nodiscard]] std::string span_in(const xml::Element& record, std::string_view field);
+[[nodiscard]] std::string size_in(const xml::Element& record, std::string_view field);
+
+/// "2 running, 40 waiting", or "no tasks".
+[[nodiscard]] std::string task_counts_in(const xml::Element& project);
+/// "paused, no new work", or "active".
+[[nodiscard]] std::string state_in(const xml::Element& project);
+
+/// Colour for standard output, if that is a terminal and NO_COLOR is not set.
+class Palette {
+ public:
+  enum class Tone { kBold = 1, kFaint = 2, kGood = 32, kNotable = 33 };
+
+  Palette();
+  [[nodiscard]] std::string operator()(Tone tone, std::string_view text) const;
+
+ private:
+  bool on_ = false;
+};
+
+/// Whether standard output is a terminal that can move its cursor.
+[[nodiscard]] bool has_screen();
+
+}  // namespace stoker::client

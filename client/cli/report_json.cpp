@@ -1,0 +1,110 @@
+#include "client/cli/report_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace stoker::client {
+namespace {
+
+enum class KeyType { kText, kNumber, kFlag, kTexts, kCounts, kRecord, kRecords };
+
+struct JsonKey {
+  std::string_view name;  ///< Also that of the element.
+  KeyType type = KeyType::kText;
+  std::vector<JsonKey> inner;
+};
+using JsonKeys = std::vector<JsonKey>;
+
+/// Keys of one type, separated by spaces.
+JsonKeys keys(KeyType type, std::string_view names, const JsonKeys& inner = {}) {
+  JsonKeys made;
+  for (const std::string_view name : split(names, ' ')) made.push_back({name, type, inner});
+  return made;
+}
+
+JsonKeys operator+(JsonKeys first, const JsonKeys& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+JsonKeys keys_of(ReportKind kind) {
+  using enum KeyType;
+  switch (kind) {
+    case ReportKind::kTasks:
+      return keys(kRecords, "tasks",
+                  keys(kText, "name project app state") +
+                      keys(kNumber, "fraction_done run_seconds seconds_left deadline exit_status pid slot") +
+                      keys(kTexts, "cards"));
+    case ReportKind::kProjects:
+      return keys(kRecords, "projects",
+                  keys(kText, "name url user message") + keys(kFlag, "paused no_new_work detach_when_done") +
+                      keys(kNumber, "resource_share user_credit host_credit last_contact wait_seconds") +
+                      keys(kCounts, "task_counts"));
+    case ReportKind::kTransfers:
+      return keys(kRecords, "transfers",
+                  keys(kText, "name project direction state") +
+                      keys(kNumber, "size_bytes moved_bytes bytes_per_second failures wait_seconds"));
+    case ReportKind::kControl:
+      return keys(kRecords, "targets",
+                  keys(kText, "kind name") + keys(kNumber, "until") +
+                      keys(kRecords, "tasks", keys(kText, "name") + keys(kNumber, "lost_seconds"))) +
+             keys(kTexts, "still_paused");
+    case ReportKind::kMessage:
+      return keys(kNumber, "number time") + keys(kText, "project text") + keys(kFlag, "notice");
+    case ReportKind::kLog: return keys(kRecords, "messages", keys_of(ReportKind::kMessage));
+    case ReportKind::kStatus: break;
+  }
+  return keys(kText, "version data_dir unconfined") +
+         keys(kRecord, "computing gpus network",
+              keys(kText, "mode reason") + keys(kFlag, "paused draining") + keys(kNumber, "until")) +
+         keys(kRecord, "user_idle", keys(kText, "source") + keys(kNumber, "seconds")) +
+         keys(
+             kRecords, "cards",
+             keys(kText, "id name pci cause reason pause") +
+                 keys(kNumber, "temperature_celsius power_watts utilisation memory_bytes free_memory_bytes") +
+                 keys(kRecords, "details", keys(kText, "about cause text"))) +
+         keys_of(ReportKind::kTasks) + keys_of(ReportKind::kProjects) +
+         keys(kRecords, "notices", keys_of(ReportKind::kMessage));
+}
+
+nlohmann::ordered_json record_json(const xml::Element& record, const JsonKeys& wanted);
+
+nlohmann::ordered_json value_json(const xml::Element& record, const JsonKey& key) {
+  using Value = nlohmann::ordered_json;
+  if (key.type == KeyType::kFlag) return record.flag_of(key.name);
+  if (key.type == KeyType::kTexts || key.type == KeyType::kRecords) {
+    Value list = Value::array();
+    for (const xml::Element* item : record.find_all(key.name)) {
+      list.push_back(key.type == KeyType::kTexts ? Value(item->text) : record_json(*item, key.inner));
+    }
+    return list;
+  }
+  const xml::Element* field = record.find(key.name);
+  if (field == nullptr) return nullptr;
+  if (key.type == KeyType::kText) return field->text;
+  if (key.type == KeyType::kRecord) return record_json(*field, key.inner);
+  if (key.type == KeyType::kCounts) {
+    Value counts = Value::object();
+    for (const xml::Element& count : field->children)
+      counts[count.name] = parse_integer(count.text).value_or(0);
+    return counts;
+  }
+  if (const auto whole = parse_integer(field->text)) return *whole;
+  const auto real = parse_real(field->text);
+  return real ? Value(*real) : Value();
+}
+
+nlohmann::ordered_json record_json(const xml::Element& record, const JsonKeys& wanted) {
+  auto object = nlohmann::ordered_json::object();
+  for (const JsonKey& key : wanted) object[std::string{key.name}] = value_json(record, key);
+  return object;
+}
+
+}  // namespace
+
+std::string report_json(ReportKind kind, const xml::Element& report, bool one_line) {
+  return record_json(report, keys_of(kind)).dump(one_line ? -1 : 2) + "\n";
+}
+
+}  // namespace stoker::client
