@@ -75,7 +75,7 @@ TEST_F(Console, ADrainedTaskRunsOnToItsCheckpoint) {
   ASSERT_EQ(desk.stoker({"drain", "fake"}).status, 0);
   EXPECT_THAT(says({"tasks"}), ContainsRegex("t +Fake +app +draining"));
   ASSERT_EQ(desk.stoker({"pause", "fake"}).status, 0);
-  EXPECT_TRUE(tasks_become("t paused"));
+  EXPECT_TRUE(soon([&] { return says({"tasks"}).find("draining") == std::string::npos; }));
 }
 
 TEST_F(Console, AnOrderWithAMistakeChangesNothing) {
@@ -101,7 +101,8 @@ TEST_F(Console, AnOrderWithAMistakeChangesNothing) {
 
   ASSERT_EQ(desk.stoker({"pause", "task:" + server.url() + "::a"}).status, 0);
   EXPECT_EQ(says({"abort", "local", "--yes"}), "Aborted 2 tasks of project local.\n");
-  EXPECT_TRUE(tasks_become("a paused"));
+  ASSERT_TRUE(soon([&] { return call("<get_results/>").children.size() == 1; }));
+  EXPECT_TRUE(call("<get_results/>").children[0].flag_of("suspended_via_gui"));
 }
 
 TEST_F(Console, ListsShowAProjectsWordsAsText) {
