@@ -56,7 +56,7 @@ void write_notices(const Journal& journal, xml::Writer& out, const xml::Element&
   for (const Message* message : select_messages(journal, stale ? 0 : seen, kMostNotices, true)) {
     out.open("notice")
         .add("title", "")
-        .add("description", message->entry.text)
+        .add("description", xml::escape(message->entry.text))  // The Manager shows it as HTML.
         .add("create_time", to_unix(message->time))
         .add("arrival_time", to_unix(message->time))
         .add("is_private", false)

@@ -43,7 +43,8 @@ Result<> write_settings(const Path& file, const xml::Element* content) {
     std::error_code error;
     mode =
         static_cast<mode_t>(std::filesystem::status(file, error).permissions());  // It may hold a password.
-    if (read_plain(file) != *old) STOKER_TRY(replace_file(file.native() + ".bak", *old, mode));
+    const Path copy = file.native() + ".bak";
+    if (read_plain(file) != *old || !path_exists(copy)) STOKER_TRY(replace_file(copy, *old, mode));
   }
   if (content == nullptr) return remove_tree(file);
   // Debian's files are links into /etc, and must stay so.

@@ -117,6 +117,7 @@ TEST_F(Console, ListsShowAProjectsWordsAsText) {
               AllOf(HasSubstr(R"("name": "t_out")"), HasSubstr(R"("direction": "up")")));
   EXPECT_THAT(says({"projects"}), ContainsRegex("Fake +active +1 uploading +100 +Ada"));
   EXPECT_THAT(says({"log", "--notices"}), AllOf(HasSubstr("R&D <b>  2J"), Not(HasSubstr("is working in"))));
+  EXPECT_THAT(call("<get_notices/>").children.back().text_of("description"), HasSubstr("R&amp;D &lt;b&gt;"));
   EXPECT_EQ(std::ranges::count(says({"log", "-n", "2"}), '\n'), 2);
 
   const Command follow = desk.start({kStoker, "log", "--follow", "--json"});
