@@ -42,6 +42,18 @@ void leave_screen(int signal) {
   [[maybe_unused]] const ssize_t again = ::write(STDOUT_FILENO, kEnterScreen.data(), kEnterScreen.size());
 }
 
+/// Counts characters, and not the bytes of colours.
+std::string cut_to_width(std::string_view line, std::size_t width) {
+  for (std::size_t at = 0, column = 0; at < line.size(); ++at) {
+    if (line[at] == '\x1b') {
+      at = std::min(line.find('m', at), line.size());
+    } else if ((line[at] & 0xc0) != 0x80 && ++column == width) {
+      return fmt::format("{}…\x1b[0m", line.substr(0, at));
+    }
+  }
+  return std::string{line};
+}
+
 /// Writes over the last frame. Clearing the screen first would flicker.
 std::string as_frame(std::string_view text) {
   winsize size{};
@@ -50,7 +62,8 @@ std::string as_frame(std::string_view text) {
   const std::vector<std::string_view> lines = split(trim(text), '\n');
   const std::size_t shown = std::min(lines.size(), height - 1);
   std::string frame = "\x1b[H";
-  for (std::size_t row = 0; row < shown; ++row) frame += fmt::format("\x1b[2K{}\n", lines[row]);
+  for (std::size_t row = 0; row < shown; ++row)
+    frame += fmt::format("\x1b[2K{}\n", cut_to_width(lines[row], size.ws_col));
   const std::string more = shown < lines.size() ? count_of(lines.size() - shown, "more line") + "; " : "";
   return fmt::format("{}\x1b[J{}", frame, Palette{}(Palette::Tone::kFaint, more + "Ctrl-C ends the watch"));
 }

@@ -45,9 +45,7 @@ Session::Session(const Service& service, bool local)
                                        : Access::kNone) {}
 
 bool Session::receive(std::string_view bytes) {
-  // A web page can post to a loopback port, and must not get a request through behind the HTTP header.
-  input_ += input_.empty() ? bytes.substr(std::min(bytes.find_first_not_of(" \t\r\n"), bytes.size())) : bytes;
-  if (!input_.empty() && input_.front() != '<') return false;
+  input_ += bytes;
   return input_.size() < limit();
 }
 
@@ -60,7 +58,7 @@ bool Session::serve_next(const Respond& respond) {
   searched_ = end == std::string::npos ? input_.size() : 0;
   if (over_ || end == std::string::npos) return false;
   const std::string text = input_.substr(0, end);
-  input_.erase(0, input_.find_first_not_of(" \t\r\n", end + 1));
+  input_ = input_.substr(end + 1);
   serve(text, respond);
   return true;
 }
@@ -75,7 +73,8 @@ std::string Session::frame(std::string_view body) {
 void Session::serve(std::string_view text, const Respond& respond) {
   const auto root = parse_request(text);
   if (!root || root->name != "boinc_gui_rpc_request" || root->children.empty()) {
-    over_ = access_ < Access::kPassword;
+    // A web page can post to a loopback port, and must not get a request through behind the HTTP header.
+    over_ = access_ < Access::kPassword || !trim(text).starts_with('<');
     return respond(error_reply(root ? "the request names no operation" : to_string(root.error())));
   }
   const xml::Element& operation = root->children.front();

@@ -47,8 +47,7 @@ class Session {
  public:
   Session(const Service& service, bool local);
 
-  /// Takes bytes as they arrive. False if they pass the limit or are not GUI RPC, and the connection must
-  /// end.
+  /// Takes bytes as they arrive. False if they pass the limit, and the connection must end.
   [[nodiscard]] bool receive(std::string_view bytes);
   [[nodiscard]] std::size_t limit() const;
   /// Hands the oldest whole request to its handler. False if there is none.

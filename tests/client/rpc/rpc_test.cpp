@@ -98,8 +98,10 @@ TEST(RpcSession, AReplyIsReadableWhateverBytesANameHolds) {
 
 TEST(RpcSession, HangsUpOnHttpEvenWithoutAPassword) {
   const Service service;
-  EXPECT_FALSE(Session(service, true).receive("POST / HTTP/1.1\r\n"));
-  EXPECT_TRUE(Session(service, true).receive("\n <boinc_gui"));
+  Session session{service, true};
+  ASSERT_TRUE(session.receive("POST / HTTP/1.1\r\n\r\n"));
+  EXPECT_THAT(ask(session, "<look/>"), HasSubstr("<error>"));
+  EXPECT_TRUE(session.over());
 }
 
 TEST(RpcSession, KeepsAnOperationsStateToOneConnection) {
