@@ -41,8 +41,8 @@ std::vector<std::string> task_row(const xml::Element& task) {
 }
 
 std::string task_lines(Records tasks) {
-  std::ranges::stable_partition(tasks,
-                                [](const xml::Element* task) { return task->text_of("state") != "standby"; });
+  std::stable_partition(tasks.begin(), tasks.end(),
+                        [](const xml::Element* task) { return task->text_of("state") != "standby"; });
   const std::size_t shown = std::min(tasks.size(), kMostTasksShown);
   std::vector<std::vector<std::string>> rows;
   for (std::size_t index = 0; index < shown; ++index) rows.push_back(task_row(*tasks[index]));

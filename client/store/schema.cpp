@@ -62,15 +62,15 @@ CREATE TABLE local_task (
   input_stamp TEXT NOT NULL,
   program_stamp TEXT NOT NULL,
   state INTEGER NOT NULL,
-  delivered TEXT NOT NULL);
+  delivered TEXT NOT NULL,
+  suspended INTEGER NOT NULL);
 CREATE INDEX local_task_by_batch ON local_task (batch);
 )sql";
 
 }  // namespace
 
 std::vector<std::string> schema_steps() {
-  return {std::string{kEngineTables}.append(kLocalProjectTables).append(remote_project_tables()),
-          "ALTER TABLE local_task ADD COLUMN suspended INTEGER NOT NULL DEFAULT 0"};
+  return {std::string{kEngineTables}.append(kLocalProjectTables).append(remote_project_tables())};
 }
 
 Result<> migrate(Database& db, std::span<const std::string> steps) {
