@@ -40,6 +40,8 @@ class Http::Multi {
   void add(Easy& easy);
   void remove(Easy& easy);
   void share_rate_limits();
+  /// Counts `more`, and says how far all downloads together are ahead of their rate limit.
+  Seconds downloads_ahead(Bytes more);
 
   Loop& loop;
   HttpSettings settings;
@@ -52,6 +54,8 @@ class Http::Multi {
   CURLM* native_ = curl_multi_init();
   std::map<curl_socket_t, Watch> sockets_;
   std::set<Easy*> running_;
+  double excess_ = 0;  ///< In bytes.
+  Seconds excess_as_of_{};
   Timer timer_{loop, [this] { act(CURL_SOCKET_TIMEOUT, 0); }};
 };
 
@@ -88,6 +92,17 @@ class Http::Easy : public Exchange {
     curl_easy_setopt(native(), option, value);
   }
 
+  /// libcurl keeps to a rate by waiting between bursts, and so lets a file that fits into one go by free.
+  void finish_at_pace(CURLcode code) {
+    const Seconds ahead = downloads() ? count_received() : Seconds{};
+    if (ahead < Seconds{0.001}) {
+      multi_.remove(*this);
+      return finish(code);
+    }
+    held_code_ = code;
+    hold_.start(std::min(ahead, Seconds{1}));  // The limit may be lifted meanwhile.
+  }
+
   void finish(CURLcode code) {
     using enum HttpResponse::Kind;
     const long status = info<long>(CURLINFO_RESPONSE_CODE);
@@ -110,6 +125,12 @@ class Http::Easy : public Exchange {
     Value value{};
     curl_easy_getinfo(native(), what, &value);
     return value;
+  }
+
+  /// Counts what crossed the network, which an encoding makes less than the file.
+  Seconds count_received() {
+    const Bytes so_far{info<curl_off_t>(CURLINFO_SIZE_DOWNLOAD_T)};
+    return multi_.downloads_ahead(std::max(Bytes{}, so_far - std::exchange(counted_, so_far)));
   }
 
   void set_connection(const HttpSettings& settings) {
@@ -149,6 +170,9 @@ class Http::Easy : public Exchange {
     if (received_ > Bytes{}) set(CURLOPT_RANGE, fmt::format("{}-", received_.count).c_str());
     // A range of an encoded body is not a range of the file.
     if (received_ == Bytes{} && !request_.already_compressed) set(CURLOPT_ACCEPT_ENCODING, "");
+    // A burst is up to 100 buffers.
+    if (const double rate = multi_.settings.download_rate; downloads() && rate > 0)
+      set(CURLOPT_BUFFERSIZE, static_cast<long>(std::clamp(rate / 100, 1024.0, double{CURL_MAX_WRITE_SIZE})));
     set(CURLOPT_WRITEDATA, this);
     set(
         CURLOPT_WRITEFUNCTION, +[](char* bytes, std::size_t, std::size_t count, void* self) {
@@ -207,6 +231,7 @@ class Http::Easy : public Exchange {
     if (limit > Bytes{} && received_ > limit) {
       return stop(kTooLarge, fmt::format("the answer is larger than {}", to_string(limit)));
     }
+    if (downloads()) count_received();
     if (!downloads()) response_.body += bytes;
     return !downloads() || write_all(request_.save_to->file.get(), bytes) ||
            stop(kLocalFault, fail_errno("write", "the file").value().message);
@@ -237,7 +262,10 @@ class Http::Easy : public Exchange {
   HttpResponse response_;
   Bytes sent_;
   Bytes received_;
+  Bytes counted_;
   bool body_begun_ = false;
+  CURLcode held_code_ = CURLE_OK;
+  Timer hold_{multi_.loop, [this] { finish_at_pace(held_code_); }};
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::unique_ptr<curl_slist, FreeCurl> headers_;
   std::unique_ptr<CURL, FreeCurl> native_{curl_easy_init()};
@@ -284,6 +312,14 @@ void Http::Multi::share_rate_limits() {
   }
 }
 
+Seconds Http::Multi::downloads_ahead(Bytes more) {
+  const double rate = settings.download_rate;
+  const Seconds now = loop.uptime();
+  const double allowed = rate * (now - std::exchange(excess_as_of_, now)).count();
+  excess_ = rate > 0 ? std::max(0.0, excess_ - allowed) + static_cast<double>(more.count) : 0;
+  return Seconds{rate > 0 ? excess_ / rate : 0};
+}
+
 void Http::Multi::watch_socket(curl_socket_t socket, int what) {
   const Readiness wanted{(what & CURL_POLL_IN) != 0, (what & CURL_POLL_OUT) != 0};
   if (what == CURL_POLL_REMOVE) {
@@ -303,9 +339,7 @@ void Http::Multi::act(curl_socket_t socket, int events) {
   while (const CURLMsg* message = curl_multi_info_read(native_, &count)) {
     Easy* easy = nullptr;
     curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &easy);
-    const CURLcode code = message->data.result;
-    remove(*easy);
-    easy->finish(code);
+    easy->finish_at_pace(message->data.result);
   }
 }
 
