@@ -75,10 +75,18 @@ constexpr std::pair<Preference<std::optional<double>>, double Prefs::*> kIdleTwi
      &Prefs::suspend_cpu_usage},
 };
 
-constexpr std::string_view kPassedOn =
-    "max_cpus leave_apps_in_memory vm_max_used_pct "
-    "dont_verify_images confirm_before_connecting hangup_if_dialed network_wifi_only battery_charge_min_pct "
-    "battery_max_temperature";
+/// With what is said if no file sets them.
+constexpr std::pair<std::string_view, std::string_view> kPassedOn[] = {
+    {"max_cpus", ""},
+    {"leave_apps_in_memory", "0"},
+    {"vm_max_used_pct", "100"},
+    {"dont_verify_images", "0"},
+    {"confirm_before_connecting", "0"},
+    {"hangup_if_dialed", "0"},
+    {"network_wifi_only", "0"},
+    {"battery_charge_min_pct", "90"},
+    {"battery_max_temperature", "40"},
+};
 
 /// Web forms leave a number empty for 0.
 template <class Value>
@@ -102,7 +110,7 @@ xml::Fields<Prefs> preference_fields() {
   table.push_back(
       {{"host_venue", "Which of the account's sets to use: home, work or school."}, &Prefs::host_venue});
   table.push_back({{"source_project", "Whose account they came from."}, &Prefs::source_project});
-  for (const std::string_view name : split(kPassedOn, ' ')) {
+  for (const auto& [name, usual] : kPassedOn) {
     table.emplace_back(xml::FieldSpec{.name = name, .holds = xml::Holds::kUnused},
                        [](const xml::Element& element, const xml::FieldSpec&, Prefs& out, xml::Findings&) {
                          if (!element.text.empty()) out.others[element.name] = element.text;
@@ -218,6 +226,7 @@ std::optional<Preferences> read_override(std::string_view text, Preferences bene
   const double mod_time = beneath.mod_time;
   read_fields(*root, Preferences::fields(), beneath, findings);
   beneath.mod_time = mod_time;
+  beneath.others["override_file_present"] = "1";
   return beneath;
 }
 
@@ -228,7 +237,12 @@ std::string to_xml(const Preferences& preferences) {
   for (const auto& [spec, member] : kNumberPreferences) out.add(spec.name, preferences.*member);
   for (const auto& [number, twin] : kIdleTwins)
     out.add(number.spec.name, (preferences.*number.member).value_or(preferences.*twin));
-  for (const auto& [name, text] : preferences.others) out.add(name, text);
+  auto others = preferences.others;
+  others.emplace("override_file_present", "0");
+  for (const auto& [name, usual] : kPassedOn) {
+    if (!usual.empty()) others.emplace(name, usual);
+  }
+  for (const auto& [name, text] : others) out.add(name, text);
   for (const DayPreferences& day : preferences.day_prefs) {
     out.open("day_prefs").add("day_of_week", day.day_of_week);
     if (day.start_hour) out.add("start_hour", *day.start_hour).add("end_hour", *day.end_hour);

@@ -229,7 +229,14 @@ Project* Projects::find(std::string_view url_or_name) const {
 }
 
 protocol::NetStats Projects::net_stats() const {
-  return {transfers_.speed(Direction::kUp), transfers_.speed(Direction::kDown)};
+  const DailyVolume& up = transfers_.volume(Direction::kUp);
+  const DailyVolume& down = transfers_.volume(Direction::kDown);
+  return {.up = transfers_.speed(Direction::kUp),
+          .down = transfers_.speed(Direction::kDown),
+          .daily_up = up.bytes,
+          .last_up = up.as_of,
+          .daily_down = down.bytes,
+          .last_down = down.as_of};
 }
 
 void Projects::look() {

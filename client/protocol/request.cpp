@@ -94,7 +94,9 @@ void write_holdings(xml::Writer& out, const Request& request) {
     AppVersion summary = *version;
     summary.files.clear();
     summary.command_line.clear();
-    encode(out, "app_version", summary);
+    encode_fields(out.open("app_version"), summary);
+    out.flag("dont_throttle", summary.gpu.has_value());  // cpu_usage_limit rests only CPU tasks.
+    out.close();
   }
   // Even an empty list needs both tags, or the server stops resending lost tasks.
   out.close().open("other_results");

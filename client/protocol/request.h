@@ -74,14 +74,21 @@ struct TimeStats {
   }
 };
 
-/// In bytes a second. 0 is unknown.
 struct NetStats {
-  double up = 0;
+  double up = 0;  ///< In bytes a second, as is the next. 0 is unknown.
   double down = 0;
+  double daily_up = 0;  ///< Bytes a day, as of `last_up`.
+  Time last_up;
+  double daily_down = 0;
+  Time last_down;
 
   static void fields(auto& self, auto&& field) {
     field("bwup", self.up);
+    field("avg_up", self.daily_up);
+    field("avg_time_up", self.last_up);
     field("bwdown", self.down);
+    field("avg_down", self.daily_down);
+    field("avg_time_down", self.last_down);
   }
 };
 

@@ -1,6 +1,8 @@
 #include "client/transfer/queue.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "client/protocol/backoff.h"
 
@@ -14,6 +16,12 @@ constexpr Seconds kWaitAfterLocalFault{10};
 constexpr Bytes kEnoughToMeasure = mib(1);
 
 }  // namespace
+
+void DailyVolume::add(Bytes size, Time now) {
+  const double days = std::max(Seconds{}, now - std::exchange(as_of, now)) / std::chrono::days{1};
+  // With this weight, a steady flow comes out at what it moves in a day.
+  bytes = bytes * std::exp2(-days) + static_cast<double>(size.count) * std::numbers::ln2;
+}
 
 void TransferPool::set_limits(int in_all, int per_queue) {
   in_all_ = std::max(1, in_all);
@@ -136,6 +144,7 @@ void TransferQueue::attempted(const Transfer& tried, AttemptEnd verdict) {
   if (verdict.kind == AttemptEnd::Kind::kDone && exchange != nullptr) {
     failures_in_a_row_ = 0;
     resting_until_ = {};
+    pool_.volumes_[static_cast<std::size_t>(direction_)].add(exchange->position(), loop_.now());
     if (exchange->position() >= kEnoughToMeasure)
       pool_.speeds_[static_cast<std::size_t>(direction_)] = exchange->speed();
   }

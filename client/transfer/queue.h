@@ -18,6 +18,14 @@ namespace stoker::client {
 
 class TransferQueue;
 
+/// Bytes a day, on an average in which a file counts half as much with each day that passes.
+struct DailyVolume {
+  double bytes = 0;
+  Time as_of;  ///< When the latest file was done.
+
+  void add(Bytes size, Time now);
+};
+
 /// Shares the host's limits among the queues, which it outlives.
 class TransferPool {
  public:
@@ -32,6 +40,9 @@ class TransferPool {
   [[nodiscard]] double speed(Direction direction) const {
     return speeds_[static_cast<std::size_t>(direction)];
   }
+  [[nodiscard]] const DailyVolume& volume(Direction direction) const {
+    return volumes_[static_cast<std::size_t>(direction)];
+  }
 
  private:
   friend class TransferQueue;
@@ -42,6 +53,7 @@ class TransferPool {
   int per_queue_ = 2;
   bool paused_ = false;
   std::array<double, 2> speeds_{};
+  std::array<DailyVolume, 2> volumes_{};
   std::list<TransferQueue*> queues_;  ///< The one that has waited longest first.
   Timer timer_{http_.loop(), [this] { start_due(); }};
 };

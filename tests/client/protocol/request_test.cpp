@@ -53,6 +53,15 @@ TEST(Request, HasWhatAServerNeedsBeforeItSendsWork) {
   EXPECT_EQ(card.find("coproc_opencl")->text_of("opencl_platform_version").size(), 63);
 }
 
+TEST(Request, SaysThatOnlyGpuVersionsEscapeTheThrottle) {
+  const AppVersion on_cpu;
+  const AppVersion on_card{.gpu = GpuUse{}};
+  const auto root = xml::parse(write_request({.versions = {&on_cpu, &on_card}}), "request");
+  const auto& versions = root->find("app_versions")->children;
+  EXPECT_EQ(versions.at(0).find("dont_throttle"), nullptr);
+  EXPECT_NE(versions.at(1).find("dont_throttle"), nullptr);
+}
+
 TEST(Request, NamesAtMostFourOpenClCpus) {
   const std::vector<coproc::Device> cpus{
       {.kind = coproc::DeviceKind::kCpu, .opencl = std::vector<coproc::OpenClRoute>(6)}};
