@@ -9,16 +9,18 @@
 
 namespace stoker::test {
 
-WebServer::WebServer(client::Loop& loop, Handler handler)
-    : handle(std::move(handler)), listener_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+LoopbackListener::LoopbackListener() : socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (::bind(listener_.get(), generic, size) != 0 || ::listen(listener_.get(), 64) != 0) std::abort();
-  ::getsockname(listener_.get(), generic, &size);
-  port_ = ntohs(address.sin_port);
-  watch_ = watch_fd(loop, listener_.get(), {.read = true}, [this, &loop](client::Readiness) {
-    UniqueFd socket{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)};
+  if (::bind(socket.get(), generic, size) != 0 || ::listen(socket.get(), 64) != 0) std::abort();
+  ::getsockname(socket.get(), generic, &size);
+  port = ntohs(address.sin_port);
+}
+
+WebServer::WebServer(client::Loop& loop, Handler handler) : handle(std::move(handler)) {
+  watch_ = watch_fd(loop, listener_.socket.get(), {.read = true}, [this, &loop](client::Readiness) {
+    UniqueFd socket{::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)};
     if (!socket) return;
     const auto peer = peers_.insert(peers_.end(), Peer{std::move(socket)});
     peer->watch = watch_fd(loop, peer->socket.get(), {.read = true}, [this, peer](client::Readiness) {
@@ -28,7 +30,7 @@ WebServer::WebServer(client::Loop& loop, Handler handler)
 }
 
 std::string WebServer::url(std::string_view path) const {
-  return fmt::format("http://127.0.0.1:{}/{}", port_, path);
+  return fmt::format("http://127.0.0.1:{}/{}", listener_.port, path);
 }
 
 bool WebServer::serve(Peer& peer) {

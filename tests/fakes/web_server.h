@@ -26,6 +26,14 @@ struct WebAnswer {
   bool silent = false;                ///< Keep the connection, and never answer.
 };
 
+/// On a port that the system picks.
+struct LoopbackListener {
+  LoopbackListener();
+
+  UniqueFd socket;
+  int port = 0;
+};
+
 class WebServer {
  public:
   using Handler = std::function<WebAnswer(const WebRequest&)>;
@@ -47,8 +55,7 @@ class WebServer {
   /// False once the connection is over.
   bool serve(Peer& peer);
 
-  UniqueFd listener_;
-  int port_ = 0;
+  LoopbackListener listener_;
   client::Watch watch_;
   std::list<Peer> peers_;
 };

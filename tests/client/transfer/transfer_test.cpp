@@ -220,6 +220,17 @@ TEST_F(Transfers, AProxyGetsTheRequestAndItsPassword) {
   EXPECT_EQ(fetch({.url = server.url("page")}).body, server.url("page"));
 }
 
+TEST_F(Transfers, AFileThatComesInOneBurstStillCountsAgainstTheRateLimit) {
+  content.resize(500);
+  file.size = {500};
+  file.md5 = md5_hex(content);
+  server.handle = [&](auto&) { return WebAnswer{content}; };
+  http.configure({.download_rate = 1000});
+  const Seconds before = loop.uptime();
+  EXPECT_EQ(download().kind, Kind::kDone);
+  EXPECT_GT(loop.uptime() - before, Seconds{0.49});
+}
+
 TEST_F(Transfers, TheLimitsHoldForEachQueueAndInAll) {
   server.handle = [](auto&) { return WebAnswer{.silent = true}; };
   TransferPool pool{http};
@@ -256,8 +267,22 @@ TEST_F(Transfers, FailuresBackOffTheFileAndThenTheQueueButNotNewFiles) {
   queue.retry("0");
   ASSERT_TRUE(until([&] { return ends.size() == 5; }));
   clock.advance(std::chrono::days{91});
-  ASSERT_TRUE(until([&] { return queue.size() == 0; }));
+  ASSERT_TRUE(until([&] {
+    clock.advance(std::chrono::hours{6});  // Giving up takes ten failures too.
+    return queue.size() == 0;
+  }));
   EXPECT_EQ(ends.back().code, protocol::kTransferGivenUp);
+}
+
+TEST(Volume, ComesToWhatASteadyFlowMovesInADayAndHalvesInOne) {
+  DailyVolume volume;
+  Time now{std::chrono::days{20'000}};
+  for (int hour = 0; hour < 24 * 10; ++hour) volume.add({1000}, now += std::chrono::hours{1});
+  EXPECT_NEAR(volume.bytes, 24'000, 500);
+  volume.add({}, now + std::chrono::days{1});
+  EXPECT_NEAR(volume.bytes, 12'000, 250);
+  volume.add({}, Time{});  // A clock that is set back adds nothing.
+  EXPECT_NEAR(volume.bytes, 12'000, 250);
 }
 
 }  // namespace
