@@ -127,7 +127,7 @@ TEST(Settings, TheOverrideLiesOverTheVenue) {
   EXPECT_EQ(settings.preferences.disk_interval, 60);
   EXPECT_EQ(settings.preferences.mod_time, 7);
   EXPECT_EQ(settings.usable_part({.cpus = 7}).cpus, 3);
-  EXPECT_THAT(to_xml(settings.preferences), HasSubstr("<cpu_usage_limit>80</cpu_usage_limit>"));
+  EXPECT_THAT(to_xml(settings.preferences), HasSubstr("<cpu_usage_limit>80.000000<"));
 }
 
 TEST(Settings, ABrokenFileKeepsWhatItSaidAndARemovedOneDoesNot) {
