@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/text.h"
 #include "base/xml/fields.h"
 #include "base/xml/writer.h"
 
@@ -40,7 +41,10 @@ TEST(XmlFields, ReadsAFileHoweverItWasSaved) {
       "<o><url>?a=1&amp;b=2</url><use_all_gpus>1</use_all_gpus><share>0.5</share><tag>x</tag><tag>y</tag></"
       "o>";
   const std::vector<std::string> forms{
-      clean, "\xEF\xBB\xBF" + clean, as_utf16(clean),
+      clean,
+      "\xEF\xBB\xBF" + clean,
+      as_utf16(clean),
+      as_utf16(replace_all(clean, "&amp;", "&")),
       "<o>\r\n<url> ?a=1&b=2 </url><!-- & -->\r\n<use_all_gpus>True</use_all_gpus><share> 5e-1\n</share>"
       "<tag>x</tag><tag>y</tag></o>\r\n",
       "<o><url><![CDATA[?a=1&b=2]]></url><use_all_gpus/><share>.5</share><tag>x</tag><tag>&#121;</tag></o>"};
@@ -74,7 +78,6 @@ TEST(XmlFields, NamesTheLineAndTheMend) {
       {"<o><url>caf\xE9</url></o>", "save the file as plain UTF-8"},
       {"<!DOCTYPE o [<!ENTITY e 'x'>]><o><url>&e;</url></o>", "a DOCTYPE is not allowed"},
       {"", "f.xml"},
-      {as_utf16("<o>\n<url>a&b</url></o>"), "f.xml:2:"},
   };
   for (const auto& [text, want] : cases) {
     std::string messages;

@@ -162,7 +162,8 @@ TEST_F(DaemonLimits, NoKeyOrPasswordReachesALogOrAReport) {
   EXPECT_THAT(told, HasSubstr("Wrong key (account key)"));
   EXPECT_THAT(server.requests.at(0).path, testing::StartsWith("http://")) << "the proxy is in use";
   reply = {.status = 500};
-  for (const std::string& words : std::vector<std::string>{"update P", "why", "config show"}) {
+  for (const std::string& words : std::vector<std::string>{"update P", "why", "config show", "status",
+                                                           "projects", "tasks", "transfers", "log"}) {
     const std::string report = stoker(words + " --json");
     EXPECT_TRUE(report.starts_with('{') || report.starts_with('[')) << report;
     told += report;

@@ -360,7 +360,8 @@ TEST(Why, EveryCauseHasWordsAndANameOfItsOwn) {
   std::set<std::string_view> names;
   for (int cause = 0; cause <= raw(Cause::kNoDevice); ++cause) {
     EXPECT_TRUE(names.insert(name_of(static_cast<Cause>(cause))).second);
-    EXPECT_THAT(to_string(Reason{static_cast<Cause>(cause)}), testing::Not(IsEmpty()));
+    const char* subject = cause == raw(Cause::kPaused) ? "a pause brings its own words" : "";
+    EXPECT_THAT(to_string(Reason{static_cast<Cause>(cause), subject}), testing::Not(IsEmpty()));
   }
 }
 
