@@ -22,7 +22,7 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
 
 if(STOKER_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  set(sanitizers -fsanitize=${STOKER_SANITIZERS} -fno-sanitize-recover=all)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers};-D_GLIBCXX_ASSERTIONS>")
   add_link_options(${sanitizers})
 endif()
