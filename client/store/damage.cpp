@@ -18,9 +18,10 @@ Results that were already delivered or reported are safe. Submit unfinished batc
 
 To get back what SQLite can salvage, stop Stoker and run this in the folder above this one:
 
-    mkdir replaced && mv stoker.db* replaced/ && { mv slots replaced/; mkdir slots; }
-    sqlite3 FOLDER/stoker.db .recover | sqlite3 stoker.db
-    chmod 600 stoker.db && cp -a FOLDER/slots/. slots/
+    mkdir replaced && mv stoker.db* replaced/ && cp -a FOLDER salvage
+    sqlite3 salvage/stoker.db .dump | sed 's/^ROLLBACK;.*/COMMIT;/' | sqlite3 stoker.db
+    sqlite3 stoker.db "PRAGMA user_version = $(sqlite3 salvage/stoker.db 'PRAGMA user_version')"
+    chmod 600 stoker.db && mkdir -p slots && mv slots replaced/ && mv salvage/slots slots
 )";
 
 bool is_ours(const Path& slot) {

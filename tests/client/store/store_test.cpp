@@ -50,8 +50,7 @@ TEST(Store, SetsADamagedFileAsideWithItsSlots) {
     const Path aside = Path{between(store->damage_notice(), "kept, and ", " says").value()}.parent_path();
     EXPECT_TRUE(scratch.read(aside / "stoker.db") == damaged);
     EXPECT_EQ(scratch.read(aside / "slots/0/stoker_checkpoint"), "ours");
-    EXPECT_THAT(scratch.read(aside / "README"),
-                testing::HasSubstr(aside.filename().native() + "/stoker.db .recover"));
+    EXPECT_THAT(scratch.read(aside / "README"), testing::HasSubstr(aside.filename().native() + " salvage"));
     EXPECT_EQ(scratch.read("slots/1/state"), "BOINC's");
   }
 }
