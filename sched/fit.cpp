@@ -208,66 +208,70 @@ std::optional<Reason> check_team(const PlanClass& c, std::span<const std::size_t
 
 }  // namespace
 
-tl::expected<Fit, Reason> fit_cpus(const PlanClass& c, const Host& host) {
-  Checklist list{c};
-  check_host(c, host, list);
+tl::expected<Fit, Reason> fit_cpus(const PlanClass& plan_class, const Host& host) {
+  Checklist list{plan_class};
+  check_host(plan_class, host, list);
   Fit fit;
-  fit.usage.cpus = c.avg_ncpus > 0 ? c.avg_ncpus : std::min(c.max_threads, host.cpus);
-  if (c.avg_ncpus == 0 && c.mem_usage_per_cpu_mb > 0) {
-    const auto memory = [&] { return mib(c.mem_usage_base_mb + fit.usage.cpus * c.mem_usage_per_cpu_mb); };
+  fit.usage.cpus =
+      plan_class.avg_ncpus > 0 ? plan_class.avg_ncpus : std::min(plan_class.max_threads, host.cpus);
+  if (plan_class.avg_ncpus == 0 && plan_class.mem_usage_per_cpu_mb > 0) {
+    const auto memory = [&] {
+      return mib(plan_class.mem_usage_base_mb + fit.usage.cpus * plan_class.mem_usage_per_cpu_mb);
+    };
     const auto too_much = [&] { return host.memory > Bytes{} && memory() > host.memory; };
-    while (fit.usage.cpus > std::max(c.min_ncpus, 1) && too_much()) --fit.usage.cpus;
+    while (fit.usage.cpus > std::max(plan_class.min_ncpus, 1) && too_much()) --fit.usage.cpus;
     list.require(!too_much(), to_string(memory()) + " of main memory", to_string(host.memory));
     fit.memory = memory();
     fit.usage.arguments = {"--memory_size_mb", std::to_string(fit.memory.count >> 20)};
   }
   if (list.refusal) return tl::unexpected{*list.refusal};
-  if (c.nthreads_cmdline) {
+  if (plan_class.nthreads_cmdline) {
     fit.usage.arguments.insert(fit.usage.arguments.begin(),
                                {"--nthreads", std::to_string(std::max(std::lround(fit.usage.cpus), 1L))});
   }
-  fit.flops = host.flops_per_cpu * fit.usage.cpus * c.projected_flops_scale;
+  fit.flops = host.flops_per_cpu * fit.usage.cpus * plan_class.projected_flops_scale;
   return fit;
 }
 
-tl::expected<Fit, Reason> fit_card(const PlanClass& c, const Host& host, const Device& card,
+tl::expected<Fit, Reason> fit_card(const PlanClass& plan_class, const Host& host, const Device& card,
                                    std::span<const Device> all) {
   if (!card.usable()) return tl::unexpected{Reason{Cause::kUnusable, card.unusable_because}};
   if (card.compute_mode == coproc::ComputeMode::kProhibited) {
     return tl::unexpected{Reason{Cause::kUnusable, "its compute mode is \"prohibited\""}};
   }
-  Checklist list{c};
-  check_kind(c, card, all, list);
-  check_host(c, host, list);
-  check_card(c, card, list);
+  Checklist list{plan_class};
+  check_kind(plan_class, card, all, list);
+  check_host(plan_class, host, list);
+  check_card(plan_class, card, list);
   if (list.refusal) return tl::unexpected{*list.refusal};
-  const auto route = choose_route(c, card);
+  const auto route = choose_route(plan_class, card);
   if (!route) return tl::unexpected{route.error()};
 
   Fit fit{.opencl_route = *route};
-  fit.usage.gpu_ram = mib(c.gpu_ram_used_mb > 0 ? c.gpu_ram_used_mb : c.min_gpu_ram_mb);
-  fit.usage.gpus = card_share(c, card, fit.usage.gpu_ram);
+  fit.usage.gpu_ram =
+      mib(plan_class.gpu_ram_used_mb > 0 ? plan_class.gpu_ram_used_mb : plan_class.min_gpu_ram_mb);
+  fit.usage.gpus = card_share(plan_class, card, fit.usage.gpu_ram);
   const double peak = card.peak_fp32_flops > 0 ? card.peak_fp32_flops : 1e11;
-  const double gpu_flops = c.gpu_peak_flops_scale * fit.usage.gpus * peak;
-  const double blend = c.cpu_frac * gpu_flops + (1 - c.cpu_frac) * host.flops_per_cpu;
-  fit.usage.cpus = c.avg_ncpus > 0 ? c.avg_ncpus : c.cpu_frac * gpu_flops / blend;
+  const double gpu_flops = plan_class.gpu_peak_flops_scale * fit.usage.gpus * peak;
+  const double blend = plan_class.cpu_frac * gpu_flops + (1 - plan_class.cpu_frac) * host.flops_per_cpu;
+  fit.usage.cpus = plan_class.avg_ncpus > 0 ? plan_class.avg_ncpus : plan_class.cpu_frac * gpu_flops / blend;
   if (card.kind == DeviceKind::kCpu) {
     fit.usage.cpus =
         std::clamp(card.compute_units, 1, std::max(host.cpus, 1)) * std::min(fit.usage.gpus, 1.0);
   }
   // BOINC's projection blends in the CPU's part, and so comes out alike for all fast cards and versions.
-  fit.flops = c.projected_flops_scale * gpu_flops;
+  fit.flops = plan_class.projected_flops_scale * gpu_flops;
   return fit;
 }
 
 int cards_needed(double gpus) { return static_cast<int>(std::clamp(std::ceil(gpus - 1e-6), 1.0, 1e6)); }
 
-std::string device_wanted(const PlanClass& c) {
-  if (c.devices == Devices::kCpus) return "an OpenCL driver for the CPU";
-  const std::string_view api = c.api == Api::kCuda ? "CUDA" : "OpenCL";
-  if (c.vendor == coproc::Vendor::kNvidia) return fmt::format("an NVIDIA card with {}", api);
-  if (c.vendor == coproc::Vendor::kAmd) return fmt::format("an AMD card with {}", api);
-  if (c.vendor == coproc::Vendor::kIntel) return fmt::format("an Intel GPU with {}", api);
+std::string device_wanted(const PlanClass& plan_class) {
+  if (plan_class.devices == Devices::kCpus) return "an OpenCL driver for the CPU";
+  const std::string_view api = plan_class.api == Api::kCuda ? "CUDA" : "OpenCL";
+  if (plan_class.vendor == coproc::Vendor::kNvidia) return fmt::format("an NVIDIA card with {}", api);
+  if (plan_class.vendor == coproc::Vendor::kAmd) return fmt::format("an AMD card with {}", api);
+  if (plan_class.vendor == coproc::Vendor::kIntel) return fmt::format("an Intel GPU with {}", api);
   return fmt::format("a device with {}", api);
 }
 

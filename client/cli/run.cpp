@@ -18,6 +18,7 @@ namespace {
 
 constexpr int kSomeFailed = 1;
 constexpr int kSignalBase = 128;
+constexpr Seconds kStallCheck{5};
 
 /// Asking the drivers takes a moment, which a batch for CPUs is spared.
 std::vector<coproc::Device> devices_for(const LocalApp& app) {
@@ -77,6 +78,7 @@ class BatchRun {
     engine_.set_devices(std::move(devices));
     if (admitted->queued > 0) {
       ProgressDisplay::say(stream_, opening_line(batch, *admitted));
+      stall_timer_.start(kStallCheck);
       loop_.run();
       while (loop_.working()) loop_.wait();  // Results may still be on their way to their folders.
     }
@@ -98,6 +100,24 @@ class BatchRun {
     if (project_.unfinished() == 0) engine_.stop([this] { loop_.stop(); });
   }
 
+  /// There is no daemon to ask `stoker why`, so a batch that stands still says so itself, once for each
+  /// cause.
+  void explain_stall() {
+    stall_timer_.start(kStallCheck);
+    if (signal_ != 0 || !engine_.active_tasks().empty() || loop_.working()) return;
+    std::string text = "No task can start for now:";
+    std::vector<sched::Cause> causes;
+    for (const sched::Explanation& told : engine_.scheduler().explain("", loop_.now())) {
+      text += fmt::format("\n  {}: {}", told.about, to_string(told.summary));
+      causes.push_back(told.summary.cause);
+      for (const sched::Verdict& detail : told.details) {
+        text += fmt::format("\n    {}: {}", detail.about, to_string(detail.reason));
+        causes.push_back(detail.reason.cause);
+      }
+    }
+    if (std::exchange(stall_causes_, causes) != causes) ProgressDisplay::say(stream_, text);
+  }
+
   void interrupt(int signal) {
     if (std::exchange(signal_, signal) != 0) return engine_.kill_apps();
     ProgressDisplay::say(stream_, "Stopping: the tasks are asked to checkpoint. Ctrl-C again kills them.");
@@ -115,6 +135,8 @@ class BatchRun {
   ProgressDisplay display_;
   std::vector<Watch> signals_;
   int signal_ = 0;
+  Timer stall_timer_{loop_, [this] { explain_stall(); }};
+  std::vector<sched::Cause> stall_causes_;
 };
 
 Result<int> run_batch(const BatchOptions& options) {

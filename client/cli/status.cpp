@@ -82,7 +82,7 @@ Result<int> show_status(const StatusFlags& flags) {
     std::string text = !status      ? status.error().message
                        : flags.json ? report_json(ReportKind::kStatus, *status, flags.watch)
                                     : status_text(*status, Palette{});
-    if (flags.watch && !flags.json) text = on_screen ? as_frame(text) : text + "\n";
+    if (flags.watch && !flags.json) text = on_screen ? as_frame(text) : fmt::format("{}\n", text);
     if (!print_now(text) || !flags.watch) return 0;
   }
 }

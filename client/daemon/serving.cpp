@@ -26,7 +26,7 @@ Result<> Daemon::open_port() {
   if (doorman_.configure(governor_.settings().options.allow_remote_gui_rpc, rpc_.has_password())) {
     admits = std::bind_front(&rpc::Doorman::admits, &doorman_);
   }
-  const Result<> listening = rpc_.listen_tcp(flags_.gui_rpc_port.value_or(rpc::kDefaultPort), admits);
+  Result<> listening = rpc_.listen_tcp(flags_.gui_rpc_port.value_or(rpc::kDefaultPort), admits);
   if (listening || flags_.gui_rpc_port) return listening;
   log_.notice("{}; `stoker` works all the same, but BOINC's tools need a free --gui_rpc_port",
               listening.error().message);

@@ -14,7 +14,7 @@ constexpr Seconds kLongestPause{6 * 3600};
 
 std::string suspect_label(const World& world, const SuspectKey& key) {
   const Card* card = key.second ? world.card(*key.second) : nullptr;
-  const std::string place = card != nullptr ? coproc::label(card->device) : "this host";
+  std::string place = card != nullptr ? coproc::label(card->device) : "this host";
   if (!key.first) return place;
   return key.second ? fmt::format("{} on {}", label(world, *key.first), place) : label(world, *key.first);
 }

@@ -50,6 +50,18 @@ TEST(Cards, EachTaskIsToldItsCard) {
   }
 }
 
+TEST(Cards, ABatchThatMustWaitSaysWhy) {
+  Desk desk;
+  desk.use_rig(replace_all(rig_text("one-nvidia"), R"("vendor")",
+                           R"("processes": [{"pid": 1, "memory_bytes": 11000000000}], "vendor")"));
+  desk.write("big.xml",
+             "<plan_classes><plan_class><name>big</name><gpu_type>nvidia</gpu_type><cuda/>"
+             "<min_gpu_ram_mb>8000</min_gpu_ram_mb></plan_class></plan_classes>");
+  const Command run = desk.start({kStoker, "run", "--classes", "big.xml", "--out", "r", "true"});
+  ASSERT_TRUE(eventually([&] { return run.output().find("No task can start") != std::string::npos; }));
+  EXPECT_THAT(run.output(), HasSubstr("7.8 GiB"));
+}
+
 TEST(Cards, AnOpenClTaskSeesOnlyItsOwnDriver) {
   Desk desk{{"a"}};
   desk.use_rig("amd-two-platforms");
