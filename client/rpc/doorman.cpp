@@ -58,8 +58,8 @@ HostList read_host_list(std::string_view text) {
   return list;
 }
 
-Doorman::Doorman(Loop& loop, Path data_dir, Log log)
-    : loop_(loop), file_(std::move(data_dir) / kHostsName), log_(std::move(log)) {}
+Doorman::Doorman(Loop& loop, const Path& data_dir, Log log)
+    : loop_(loop), file_(data_dir / kHostsName), log_(std::move(log)) {}
 
 HostList Doorman::read() const { return read_host_list(read_file(file_).value_or("")); }
 

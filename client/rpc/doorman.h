@@ -27,7 +27,7 @@ struct HostList {
 
 class Doorman {
  public:
-  Doorman(Loop& loop, Path data_dir, Log log);
+  Doorman(Loop& loop, const Path& data_dir, Log log);
 
   /// Logs the file's mistakes. True if any other host may connect.
   [[nodiscard]] bool configure(bool allow_all, bool has_password);

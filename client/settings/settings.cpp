@@ -71,7 +71,7 @@ class SettingsReader {
     // The override comes first and last, since it may choose the venue.
     if (!local.empty()) out_.preferences = load(local, lay_over);
     if (account.empty()) return;
-    const std::string venue = out_.preferences.host_venue;
+    std::string venue = out_.preferences.host_venue;
     out_.preferences = load(account, [&](std::string_view text, xml::Findings& findings) {
       return config::read_account_preferences(
           text, venue.empty() ? venue_of : [&](const std::string&) { return venue; }, findings);

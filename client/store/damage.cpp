@@ -11,7 +11,7 @@ namespace stoker::client {
 namespace {
 
 constexpr std::string_view kRecoverySteps =
-    R"(Stoker could not read its store, moved it here, and began a new one.
+    R"text(Stoker could not read its store, moved it here, and began a new one.
 
 If you do nothing, projects stay attached and their servers send the lost tasks again or give them to others.
 Results that were already delivered or reported are safe. Submit unfinished batches again.
@@ -22,7 +22,7 @@ To get back what SQLite can salvage, stop Stoker and run this in the folder abov
     sqlite3 salvage/stoker.db .dump | sed 's/^ROLLBACK;.*/COMMIT;/' | sqlite3 stoker.db
     sqlite3 stoker.db "PRAGMA user_version = $(sqlite3 salvage/stoker.db 'PRAGMA user_version')"
     chmod 600 stoker.db && mkdir -p slots && mv slots replaced/ && mv salvage/slots slots
-)";
+)text";
 
 bool is_ours(const Path& slot) {
   return std::ranges::any_of(

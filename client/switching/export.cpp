@@ -75,7 +75,7 @@ Result<> copy_slots(Snapshot& snapshot, const Path& data_dir, std::vector<Path>&
 /// As `NAME.1`, or the first such name that is free.
 Result<Path> back_up(const StateFile& file, const Path& data_dir) {
   for (int number = 1;; ++number) {
-    const Path backup = data_dir / fmt::format("{}.{}", file.name, number);
+    Path backup = data_dir / fmt::format("{}.{}", file.name, number);
     if (!path_exists(backup)) return replace_file(backup, file.text).map([&] { return backup; });
   }
 }

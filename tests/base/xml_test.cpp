@@ -40,13 +40,15 @@ TEST(XmlFields, ReadsAFileHoweverItWasSaved) {
   const std::string clean =
       "<o><url>?a=1&amp;b=2</url><use_all_gpus>1</use_all_gpus><share>0.5</share><tag>x</tag><tag>y</tag></"
       "o>";
+  const std::string loose =
+      "<o>\r\n<url> ?a=1&b=2 </url><!-- & -->\r\n<use_all_gpus>True</use_all_gpus><share> 5e-1\n</share>"
+      "<tag>x</tag><tag>y</tag></o>\r\n";
   const std::vector<std::string> forms{
       clean,
       "\xEF\xBB\xBF" + clean,
       as_utf16(clean),
       as_utf16(replace_all(clean, "&amp;", "&")),
-      "<o>\r\n<url> ?a=1&b=2 </url><!-- & -->\r\n<use_all_gpus>True</use_all_gpus><share> 5e-1\n</share>"
-      "<tag>x</tag><tag>y</tag></o>\r\n",
+      loose,
       "<o><url><![CDATA[?a=1&b=2]]></url><use_all_gpus/><share>.5</share><tag>x</tag><tag>&#121;</tag></o>"};
   for (const std::string& form : forms) {
     std::string messages;

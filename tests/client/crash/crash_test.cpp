@@ -11,6 +11,7 @@
 namespace stoker::test {
 namespace {
 
+constexpr const char* kStoker = STOKER_OUTPUT_DIR "/bin/stoker";
 constexpr int kKilled = 128 + SIGKILL;
 constexpr int kShards = 4;
 using Words = std::vector<std::string>;
@@ -93,9 +94,7 @@ bool crash_under_a_batch(int point) {
   desk.write("a", "data");
   desk.script("app", "echo ran >> " + (desk / "runs").native() + "; cat in > out");
   const auto submit = [&] {
-    return run(
-        {STOKER_OUTPUT_DIR "/bin/stoker", "submit", "--dir", accident.data.path(), "--out", "r", "app", "a"},
-        {}, desk.path());
+    return run({kStoker, "submit", "--dir", accident.data.path(), "--out", "r", "app", "a"}, {}, desk.path());
   };
   const auto delivered = [&] { return list_folder(desk / "r/a").size() == 3 && accident.slots_are_empty(); };
 
