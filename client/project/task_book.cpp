@@ -118,8 +118,9 @@ Result<> TaskBook::clear() {
 std::optional<Time> TaskBook::report_due() const {
   constexpr std::size_t kBatch = 64;
   if (reportable_.empty()) return std::nullopt;
-  const Time now = project_.loop.now();
-  if (reportable_.size() >= kBatch) return now;
+  // Not the clock's present, which would always lie just after the one that the caller compares it with.
+  constexpr Time kAtOnce{};
+  if (reportable_.size() >= kBatch) return kAtOnce;
   const Seconds margin = std::max<Seconds>(std::chrono::days{1}, project_.settings.min_buffer);
   Time due = Time::max();
   for (const std::string& name : reportable_) {
@@ -127,7 +128,7 @@ std::optional<Time> TaskBook::report_due() const {
     const bool published = task.version != nullptr && task.version->published;
     const auto version = published ? *task.version->published : sched::AppVersion{};
     if (task.order.report_immediately || project_.settings.reports_at_once(project_.for_scheduler(), version))
-      return now;
+      return kAtOnce;
     Time own = std::min<Time>(task.completed + std::chrono::hours{1}, task.order.deadline - margin);
     if (project_.state.no_new_work || !project_.state.moving_to.empty()) own = task.completed;
     // Other tasks are about to be ready, and can share the request.

@@ -14,6 +14,8 @@
 namespace stoker::test {
 namespace {
 
+constexpr const char* kStokerd = STOKER_OUTPUT_DIR "/bin/stokerd";
+
 namespace rpc = client::rpc;
 constexpr const char* kAccountKey = "0123456789abcdef0123456789abcdef";
 
@@ -21,8 +23,8 @@ constexpr const char* kAccountKey = "0123456789abcdef0123456789abcdef";
 class DaemonLimits : public Capped {
  protected:
   void start_daemon() {
-    daemon.emplace(std::vector<std::string>{STOKER_OUTPUT_DIR "/bin/stokerd", "--dir", data.path(),
-                                            "--redirectio", "--no_gui_rpc", "--skip_cpu_benchmarks"},
+    daemon.emplace(std::vector<std::string>{kStokerd, "--dir", data.path(), "--redirectio", "--no_gui_rpc",
+                                            "--skip_cpu_benchmarks"},
                    without_devices);
     ASSERT_TRUE(eventually([&] { return rpc::Caller::connect(data.path()).has_value(); }));
   }

@@ -9,6 +9,9 @@
 namespace stoker::test {
 namespace {
 
+constexpr const char* kStoker = STOKER_OUTPUT_DIR "/bin/stoker";
+constexpr const char* kStokerd = STOKER_OUTPUT_DIR "/bin/stokerd";
+
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
@@ -20,12 +23,12 @@ class RealPrograms : public testing::Test {
   }
 
   [[nodiscard]] Command start_daemon() const {
-    return Command{{STOKER_OUTPUT_DIR "/bin/stokerd", "--dir", boinc_.path(), "--gui_rpc_unix_domain",
-                    "--skip_cpu_benchmarks", "--exit_when_idle"},
+    return Command{{kStokerd, "--dir", boinc_.path(), "--gui_rpc_unix_domain", "--skip_cpu_benchmarks",
+                    "--exit_when_idle"},
                    environment_};
   }
   [[nodiscard]] Finished go_back() const {
-    return run({STOKER_OUTPUT_DIR "/bin/stoker", "export", "--json", "--dir", boinc_.path()});
+    return run({kStoker, "export", "--json", "--dir", boinc_.path()});
   }
 
   /// Until the daemon has no task left, by when the server must have `count` reports.

@@ -9,6 +9,8 @@
 namespace stoker::client {
 namespace {
 
+constexpr const char* kStokerd = STOKER_OUTPUT_DIR "/bin/stokerd";
+
 const Path kFixtures = STOKER_SOURCE_DIR "/tests/client/upgrade/fixtures";
 
 std::vector<std::string> tables_of(Database& db) {
@@ -23,9 +25,9 @@ TEST(Upgrade, EveryReleasedStoreOpensWhole) {
   for (const Path& fixture : list_folder(kFixtures)) {
     const test::Scratch data;
     std::filesystem::copy(fixture, data.path(), std::filesystem::copy_options::recursive);
-    const test::Finished shown = test::run(
-        {STOKER_OUTPUT_DIR "/bin/stokerd", "--no_gui_rpc", "--skip_cpu_benchmarks", "--show_projects"},
-        {{"OCL_ICD_VENDORS", data / "none/"}, {"CUDA_VISIBLE_DEVICES", ""}}, data.path());
+    const test::Finished shown =
+        test::run({kStokerd, "--no_gui_rpc", "--skip_cpu_benchmarks", "--show_projects"},
+                  {{"OCL_ICD_VENDORS", data / "none/"}, {"CUDA_VISIBLE_DEVICES", ""}}, data.path());
     EXPECT_THAT(shown.out, testing::HasSubstr("/alpha/, with 2 tasks")) << fixture << shown.err;
 
     Database db = Database::open(data / "stoker.db").value();
