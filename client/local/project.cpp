@@ -77,7 +77,7 @@ Result<> LocalProject::offer_tasks(const std::shared_ptr<const Offer>& offer,
 }
 
 Result<> LocalProject::withdraw(const std::shared_ptr<const Offer>& offer, const LocalTask& row) {
-  // The engine can only remove what it has been offered since it started.
+  // Offering it is how its id is found.
   return offer_task(offer, row).and_then([&](TaskId task) {
     tasks_.erase(task);
     return engine_.remove_task(task);
