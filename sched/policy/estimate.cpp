@@ -8,13 +8,7 @@ namespace {
 
 /// Below this, progress says more about start-up than about speed.
 constexpr double kTellingFraction = 0.02;
-
-const Offer* offer_in_use(const World& world, const Process& process) {
-  const Version* version = world.catalog.version(process.version);
-  if (version == nullptr) return nullptr;
-  const auto offer = std::ranges::find(version->offers, process.place(), &Offer::place);
-  return offer != version->offers.end() && !offer->refusal ? &*offer : nullptr;
-}
+constexpr Seconds kReportingTime{120};
 
 std::optional<Seconds> left_by_progress(const Process& process, Instant now) {
   const double done = std::min(process.progress.fraction_done, 1.0);
@@ -43,7 +37,7 @@ std::optional<Seconds> time_left(const World& world, const Process& process) {
   const auto by_progress = left_by_progress(process, world.now());
   // What is learnt of a version ends with the release.
   if (process.released_at) return by_progress.value_or(Seconds{});
-  const Offer* offer = offer_in_use(world, process);
+  const Offer* offer = world.catalog.offer(process.version, process.place());
   const auto each = offer != nullptr ? pace(world, *offer, process.entry->queue->key.sized) : std::nullopt;
   if (!each) return by_progress;
   const Seconds whole{*each / offer->slowdown() * process.slowdown * process.entry->size()};
@@ -66,6 +60,12 @@ Seconds least_time_left(const World& world, const Process& process) {
   if (const auto by_progress = left_by_progress(process, world.now())) return 0.8 * *by_progress;
   const Seconds shortest = shortest_run(world, process).value_or(Seconds{});
   return std::max(0.9 * shortest - process.run_time(world.now()) - process.stretch, Seconds{});
+}
+
+Seconds with_margin(Seconds duration) { return 1.15 * duration; }
+
+bool is_in_time(Seconds needed, Seconds available) {
+  return with_margin(needed) + kReportingTime <= available;
 }
 
 std::optional<Seconds> time_limit(const World& world, const Entry& entry,

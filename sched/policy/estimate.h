@@ -16,6 +16,11 @@ namespace stoker::sched::policy {
 /// The shortest recent run of a task of this size, if one has been measured.
 [[nodiscard]] std::optional<Seconds> shortest_run(const World& world, const Process& process);
 
+/// Seconds before the deadline that a task of this length should start.
+[[nodiscard]] Seconds with_margin(Seconds duration);
+/// With that margin, and time to upload and report.
+[[nodiscard]] bool is_in_time(Seconds needed, Seconds available);
+
 [[nodiscard]] std::optional<Seconds> time_limit(const World& world, const Entry& entry,
                                                 std::span<const Offer* const> team);
 

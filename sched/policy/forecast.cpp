@@ -18,7 +18,6 @@ namespace {
 constexpr std::size_t kTasksPlayed = 256;
 constexpr std::size_t kLumps = 32;
 constexpr Seconds kUnknownLength{60};
-constexpr Seconds kReportingTime{120};
 
 /// One task, or several taken as alike.
 struct Lump {
@@ -141,7 +140,7 @@ class Player {
   void note_end(ProjectId project, Seconds end, const Lump& lump) {
     Seconds& reach = result_.reach[project];
     reach = std::max(reach, end);
-    if (world_.clock.date() + with_margin(end) + kReportingTime <= lump.deadline) return;
+    if (is_in_time(end, lump.deadline - world_.clock.date())) return;
     result_.latest_missed = std::max(result_.latest_missed.value_or(lump.deadline), lump.deadline);
     result_.missed[project] += static_cast<std::size_t>(lump.tasks);
   }

@@ -46,7 +46,7 @@ std::optional<std::string> kept_away(const World& world, const Process& process)
   if (const auto suspension = entry.suspension()) return to_string(*suspension);
   if (const Pause* pause = pause_for(world, process)) return pause->why;
   for (const DeviceId id : process.cards) {
-    const Offer* offer = offer_for(world, process, id);
+    const Offer* offer = world.catalog.offer(process.version, id);
     if (offer == nullptr) return "it may no longer use its card";
     const auto reason = Room{world, {}}.barrier(entry, *offer);
     if (reason && (reason->cause == Cause::kLimit || reason->cause == Cause::kCardLimit))
@@ -184,7 +184,7 @@ void give_up_parked(World& world, const Reservations& reserved) {
   if (parked.empty()) return;
   Bytes held;
   for (const Process* process : parked) {
-    const auto barred = [&](DeviceId id) { return offer_for(world, *process, id) == nullptr; };
+    const auto barred = [&](DeviceId id) { return world.catalog.offer(process->version, id) == nullptr; };
     if (std::ranges::any_of(process->cards, barred)) stop(world, *process, "it may no longer use its card");
     if (const auto until = end_of_patience(world, *process); until > world.now()) world.plan.wake_at(*until);
     held += process->memory + process->parking.booked;

@@ -17,7 +17,7 @@ constexpr const char* kWouldNotFit = "its video memory would not fit into the ma
 bool is_candidate(const World& world, const Process& process) {
   const auto nvidia = [&](DeviceId id) {
     const Card* card = world.bookings.card(id);
-    return card != nullptr && card->device.cuda && offer_for(world, process, id) != nullptr;
+    return card != nullptr && card->device.cuda && world.catalog.offer(process.version, id) != nullptr;
   };
   const bool at_work = process.phase == Phase::kRunning || process.phase == Phase::kSuspended;
   return world.rules.tune && world.rules.park && at_work && !process.cpu_work &&
@@ -140,13 +140,6 @@ void note_parking(World& world, const Process& process, const ParkingNews& news)
              (news.kind == Kind::kRuined && process.in_transit())) {
     note_failure_to_park(world, process, news);
   }
-}
-
-const Offer* offer_for(const World& world, const Process& process, DeviceId card) {
-  const Version* version = world.catalog.version(process.version);
-  if (version == nullptr) return nullptr;
-  const auto offer = std::ranges::find(version->offers, card, &Offer::place);
-  return offer != version->offers.end() && !offer->refusal ? &*offer : nullptr;
 }
 
 bool any_in_phase(const World& world, Phase phase) {

@@ -18,8 +18,6 @@ void park(World& world, const Process& process, std::string reason, Bytes kept);
 void leave_cards(World& world, const Process& process, std::string reason);
 void note_parking(World& world, const Process& process, const ParkingNews& news);
 
-/// How its version runs on that card. Null if it no longer may.
-[[nodiscard]] const Offer* offer_for(const World& world, const Process& process, DeviceId card);
 [[nodiscard]] bool any_in_phase(const World& world, Phase phase);
 /// The other processes that hold memory on its cards.
 [[nodiscard]] int count_neighbours(const World& world, const Process& process);

@@ -88,7 +88,7 @@ Successor best_successor(const World& world, const Reservations& reserved, const
   const Entry* holder = card != nullptr ? reserved.holder(card) : nullptr;
   if (const Process* parked = holder != nullptr ? world.bookings.find(holder->task.id) : nullptr) {
     if (parked->phase != Phase::kParked || has_share_free(*card, parked->tenancy())) return {};
-    return {holder, offer_for(world, *parked, card->id())};
+    return {holder, world.catalog.offer(parked->version, card->id())};
   }
   Successor best;
   for (const Queue* queue : waiting_queues(world, side)) {

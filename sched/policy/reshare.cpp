@@ -1,5 +1,6 @@
 // When a card is to be shared in another way, by tuning or by the user's word, the tasks that are on it
-// follow. None loses work for it: a task is halted in memory, or stopped just after a checkpoint.
+// follow. A task is halted in memory, or stopped just after a checkpoint. Only one that MPS holds back
+// against the user's word may lose a little work.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -20,12 +21,6 @@ constexpr Seconds kSoonForUser{2};
 
 bool holds_place(const Process* process) {
   return process->cards.size() == 1 && !process->released_at && process->phase != Phase::kStopping;
-}
-
-const Offer* offer_to_follow(const World& world, const Process& process, const Card& card) {
-  const Version* version = world.catalog.version(process.version);
-  const Offer* offer = version != nullptr ? version->on(&card, process.entry->alone) : nullptr;
-  return offer != nullptr && !offer->refusal && offer->cards() == 1 ? offer : nullptr;
 }
 
 /// Tasks with MPS and without never compute together, so those of the old kind keep the card until they have
@@ -52,40 +47,46 @@ bool is_outdated(const World& world, const Process& process, const Offer& offer)
   return wanted == offer.mps_percent() ? process.mps_percent != wanted : 2 * process.mps_percent < wanted;
 }
 
-void follow_offer(World& world, const Process& process, const Card& card) {
-  review_hurry(world, process, card);
-  const Offer* offer = offer_to_follow(world, process, card);
-  if (offer == nullptr) return;
-  double share = offer->share();
+void rebook(World& world, const Process& process, const Offer& offer) {
   const bool other_kind =
-      process.tuned && offer->tuned && (process.mps_percent > 0) != (offer->mps_percent() > 0);
-  if (other_kind) share = 1.0 / at_once_on_the_way_out(process, card);
-  if (share != process.share() || offer->tuned != process.tuned) {
-    const auto limit = time_limit(world, *process.entry, std::array{offer});
-    // A process that MPS holds to a part of the card gains little from more room.
-    const double capped =
-        process.mps_percent > 0 ? std::min(process.slowdown, 100.0 / process.mps_percent) : 1;
-    const double slowdown = other_kind ? process.slowdown : offer->slowdown();
-    world.bookings.reshare(process, *offer, share, offer->tuned ? slowdown : std::max(slowdown, capped));
-    if (limit) world.queues.raise_time_limit(process.id(), *limit);
-  }
-  const bool outdated = is_outdated(world, process, *offer);
-  if (process.phase == Phase::kStandby && outdated)
-    return stop(world, process, "its card is now shared in another way");
+      process.tuned && offer.tuned && (process.mps_percent > 0) != (offer.mps_percent() > 0);
+  const double share = other_kind ? 1.0 / at_once_on_the_way_out(process, *offer.card) : offer.share();
+  if (share == process.share() && offer.tuned == process.tuned) return;
+  const auto limit = time_limit(world, *process.entry, std::array{&offer});
+  // A process that MPS holds to a part of the card gains little from more room.
+  const double capped = process.mps_percent > 0 ? std::min(process.slowdown, 100.0 / process.mps_percent) : 1;
+  const double slowdown = other_kind ? process.slowdown : offer.slowdown();
+  world.bookings.reshare(process, offer, share, offer.tuned ? slowdown : std::max(slowdown, capped));
+  if (limit) world.queues.raise_time_limit(process.id(), *limit);
+}
+
+/// Why a new process should take this one's place now, if it should.
+std::optional<std::string> why_restart(const World& world, const Process& process, const Offer& offer) {
+  if (process.phase == Phase::kStandby && is_outdated(world, process, offer))
+    return "its card is now shared in another way";
   const bool on_card = process.phase == Phase::kRunning || process.phase == Phase::kSuspended;
-  const bool held_back =
-      process.mps_percent > 0 && process.mps_percent < 100 * share && !offer->tuned && !process.entry->alone;
+  const bool held_back = process.mps_percent > 0 && process.mps_percent < 100 * offer.share() &&
+                         !offer.tuned && !process.entry->alone;
   if (on_card && held_back && loses_little(world, process) &&
       time_left(world, process).value_or(Seconds::max()) > kSoonForUser)
-    return stop(world, process, "it starts again without MPS, which would hold it to a part of the card");
-  if (process.phase != Phase::kRunning || !process.just_checkpointed(world.now())) return;
-  if (time_left(world, process).value_or(Seconds::max()) <= kSoonForTuning) return;
-  if (outdated) {
-    stop(world, process, "it goes on from its checkpoint, with the card shared in another way");
-  } else if (offer->tuned &&
-             std::ranges::count_if(card.residents, holds_place) > most_resident(world, *offer).first) {
-    stop(world, process, "fewer tasks now fit in memory");
-  }
+    return "it starts again without MPS, which would hold it to a part of the card";
+  if (process.phase != Phase::kRunning || !process.just_checkpointed(world.now()) ||
+      time_left(world, process).value_or(Seconds::max()) <= kSoonForTuning)
+    return std::nullopt;
+  if (is_outdated(world, process, offer))
+    return "it goes on from its checkpoint, with the card shared in another way";
+  if (offer.tuned &&
+      std::ranges::count_if(offer.card->residents, holds_place) > most_resident(world, offer).first)
+    return "fewer tasks now fit in memory";
+  return std::nullopt;
+}
+
+void follow_offer(World& world, const Process& process, const Card& card) {
+  review_hurry(world, process, card);
+  const Offer* offer = world.catalog.offer(process.version, card.id(), process.entry->alone);
+  if (offer == nullptr || offer->cards() != 1) return;
+  rebook(world, process, *offer);
+  if (const auto why = why_restart(world, process, *offer)) stop(world, process, *why);
 }
 
 /// The earliest deadline stays, and then the task that was there first.

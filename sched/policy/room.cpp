@@ -335,6 +335,4 @@ bool has_cpus_free(const World& world, double need, bool urgent) {
   return in_use + need <= allowed + kSlack || (in_use == 0 && (allowed >= 1 || urgent));
 }
 
-Seconds with_margin(Seconds duration) { return 1.15 * duration; }
-
 }  // namespace stoker::sched::policy

@@ -60,7 +60,4 @@ class Room {
 /// Whether a CPU task that needs this many may compute now.
 [[nodiscard]] bool has_cpus_free(const World& world, double need, bool urgent);
 
-/// Seconds before the deadline that a task of this length should start.
-[[nodiscard]] Seconds with_margin(Seconds duration);
-
 }  // namespace stoker::sched::policy

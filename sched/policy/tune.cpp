@@ -22,8 +22,7 @@ std::vector<Seated> studies_on_cards(const World& world) {
   std::vector<Seated> seated;
   for (const Card& card : world.bookings.cards()) {
     for (const Process* resident : card.residents) {
-      const Version* version = world.catalog.version(resident->version);
-      const Offer* offer = version != nullptr ? version->on(&card) : nullptr;
+      const Offer* offer = world.catalog.offer(resident->version, card.id());
       if (offer == nullptr || !offer->tuned) continue;
       auto own = std::ranges::find(seated, offer->tuned->study, &Seated::study);
       if (own == seated.end()) own = seated.insert(own, {offer->tuned->study});

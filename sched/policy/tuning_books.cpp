@@ -62,10 +62,9 @@ std::vector<TuningReport> tuning_reports(const World& world) {
 }
 
 std::optional<Reason> why_shared_so(const World& world, const Process& process) {
-  const Version* version = world.catalog.version(process.version);
-  const Card* card = world.bookings.card(process.place());
-  const Offer* offer = version != nullptr && card != nullptr ? version->on(card) : nullptr;
-  if (!world.rules.tune || offer == nullptr || offer->refusal || card->is_cpu() || offer->cards() > 1)
+  const Offer* offer = world.catalog.offer(process.version, process.place());
+  if (!world.rules.tune || offer == nullptr || offer->card == nullptr || offer->card->is_cpu() ||
+      offer->cards() > 1)
     return std::nullopt;
   if (offer->tuned && process.entry->alone)
     return Reason{
@@ -74,11 +73,12 @@ std::optional<Reason> why_shared_so(const World& world, const Process& process) 
   if (offer->tuned) return Reason{Cause::kTuning, tuner::summary_of(*offer->tuned->study)};
   std::string who = offer->share() < 1 ? "its plan class" : "the card's exclusive mode";
   if (offer->usage_rule) who = "a setting";
-  if (version->facts.per_card) who = "--per-card";
+  const bool per_card = offer->version->facts.per_card.has_value();
+  if (per_card) who = "--per-card";
   return Reason{.cause = Cause::kNotTuned,
                 .subject = who,
                 .need = std::floor(1 / offer->share() + kSlack),
-                .where = version->facts.per_card ? std::nullopt : offer->usage_rule};
+                .where = per_card ? std::nullopt : offer->usage_rule};
 }
 
 }  // namespace stoker::sched::policy

@@ -6,15 +6,10 @@
 namespace stoker::sched::policy {
 namespace {
 
-constexpr Seconds kTimeToReport{120};
 /// More sharing needs this much to spare, or it would be taken back at once.
 constexpr double kToSpare = 1.1;
 /// Of the time that a project allows. The rest is for waiting in the queue, and for tasks that run long.
 constexpr double kPartOfTime = 2.0 / 3;
-
-bool is_in_time(Seconds needed, Seconds available) {
-  return with_margin(needed) + kTimeToReport <= available;
-}
 
 struct DueTask {
   Seconds left;  ///< With a card to itself.
@@ -103,8 +98,7 @@ MostInTime most_in_time(const World& world, const Offer& offer) {
 void review_hurry(World& world, const Process& process, const Card& card) {
   const Entry& entry = *process.entry;
   if (!entry.task.deadline || entry.alone != entry.hurried || !(process.tuned || entry.hurried)) return;
-  const Version* version = world.catalog.version(process.version);
-  const Offer* shared = version != nullptr ? version->on(&card) : nullptr;
+  const Offer* shared = world.catalog.offer(process.version, card.id());
   const auto left = time_left(world, process);
   if (shared == nullptr || !shared->tuned || shared->slowdown() <= 1 || !left)
     return world.queues.hurry(process.id(), false);

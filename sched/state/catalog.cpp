@@ -54,6 +54,13 @@ const Version* Catalog::version(VersionId id) const {
   return found != versions_.end() ? &found->second : nullptr;
 }
 
+const Offer* Catalog::offer(VersionId id, DeviceId place, bool alone) const {
+  const Version* known = version(id);
+  if (known == nullptr) return nullptr;
+  const auto found = std::ranges::find(known->offers, place, &Offer::place);
+  return found != known->offers.end() && !found->refusal ? known->on(found->card, alone) : nullptr;
+}
+
 std::string Catalog::label(VersionId id) const {
   const Version* known = version(id);
   if (known == nullptr) return "the app";

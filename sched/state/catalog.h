@@ -36,6 +36,8 @@ class Catalog {
   [[nodiscard]] const std::map<VersionId, Version>& versions() const { return versions_; }
   /// Null if it has been removed, as it may be while a process of it is still there.
   [[nodiscard]] const Version* version(VersionId id) const;
+  /// How a version runs in one place. Null if it no longer may. For `alone`, see Version::on().
+  [[nodiscard]] const Offer* offer(VersionId id, DeviceId place, bool alone = false) const;
   /// "app sieve (cuda) of Project"
   [[nodiscard]] std::string label(VersionId id) const;
 
