@@ -8,10 +8,13 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
+#include <algorithm>
+#include <cmath>
 #include <ctime>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "client/host/cgroup.h"
 
 namespace stoker::client {
 namespace {
@@ -85,6 +88,9 @@ HostFacts describe_host() {
   HostFacts facts{.ip_address = first_address()};
   describe_cpu(facts);
   describe_system(facts);
+  const CgroupLimits limits = read_cgroup_limits();
+  if (limits.cpus && *limits.cpus < facts.cpus) facts.cpus = static_cast<int>(std::ceil(*limits.cpus));
+  facts.memory = std::min(facts.memory, limits.memory.value_or(facts.memory));
   return facts;
 }
 

@@ -13,12 +13,12 @@ struct HostFacts {
   std::string hostname;
   std::string ip_address;  ///< Of the first interface that is not loopback.
   int timezone = 0;        ///< Seconds east of UTC.
-  int cpus = 1;            ///< Those that this process may run on.
+  int cpus = 1;            ///< Those that this process may run on, up to its container's quota.
   std::string cpu_vendor;
   std::string cpu_model;  ///< "AMD EPYC [Family 25 Model 1 Stepping 1]"
   std::string cpu_features;
   CpuSpeed speed;  ///< BOINC's defaults, until measure_cpu_speed() has run.
-  Bytes memory;
+  Bytes memory;    ///< Up to its container's limit.
   Bytes cache;
   Bytes swap;
   std::string os_name;     ///< "Linux Debian"
