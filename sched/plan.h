@@ -76,6 +76,9 @@ struct Plan {
   std::vector<Action> actions;
   std::optional<Seconds> look_again_in;  ///< Ask again then, even if nothing has happened.
   bool wants_readings = false;           ///< Whether a decision hangs on the cards' live state.
+  bool wants_readings_soon = false;      ///< And on learning of a change within a moment.
+  /// In order: those that tasks are on, and with Claims::asks_first those that tasks could start on.
+  std::vector<coproc::DeviceId> cards_wanted;
 };
 
 /// What has come of a Park or a Restore.

@@ -50,6 +50,8 @@ constexpr Wording kWordings[] = {
     {Cause::kPaused, "paused", "{0}"},
     {Cause::kShortage, "shortage", "Stoker is short of {0}, and can run {2} for now"},
     {Cause::kOnTrial, "on_trial", "after {2} failed tasks in a row, {0} gets one task at a time"},
+    {Cause::kOthersTry, "others_try",
+     "after {2} failed tasks in a row, it waits to see how the next fares on another card"},
     {Cause::kLimit, "limit", "{0} may run only {1} at a time, and has reached that"},
     {Cause::kCardLimit, "card_limit", "{0} may run only {1} at a time on this card, and has reached that"},
     {Cause::kCardBusy, "card_busy", "busy with {0}"},

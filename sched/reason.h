@@ -55,6 +55,7 @@ enum class Cause {
   kPaused,
   kShortage,
   kOnTrial,
+  kOthersTry,
   kLimit,
   kCardLimit,
   kCardBusy,

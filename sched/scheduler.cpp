@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sched/policy/claims.h"
 #include "sched/policy/estimate.h"
 #include "sched/policy/events.h"
 #include "sched/policy/explain.h"
@@ -108,6 +109,11 @@ void Scheduler::set_rules(Rules rules) {
 void Scheduler::set_pauses(Pauses pauses) {
   state_->world.pauses = std::move(pauses);
   state_->world.queues.forget_routes();
+}
+
+void Scheduler::set_claims(Claims claims, Moment now) {
+  state_->move_clock(now);
+  take_claims(state_->world, std::move(claims));
 }
 
 void Scheduler::set_process_limit(std::optional<ProcessLimit> limit) {
@@ -252,6 +258,7 @@ Plan Scheduler::decide(Moment now) {
   Reservations reserved = reserve_limits(world);
   restore_parked(world, reserved);
   promote_standbys(world, reserved);
+  look_at_loads(world);
   place_on_cards(world, reserved);
   run_released_tasks(world);
   shed_cpu_work(world);
@@ -259,6 +266,7 @@ Plan Scheduler::decide(Moment now) {
   preempt(world, reserved);
   give_up_parked(world, reserved);
   start_standbys(world, reserved);
+  want_cards(world);
   watch_tasks(world);
 
   state.reserved = std::move(reserved);

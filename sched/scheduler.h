@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "sched/claims.h"
 #include "sched/fetch.h"
 #include "sched/pauses.h"
 #include "sched/plan.h"
@@ -23,6 +24,7 @@ class Scheduler {
   void set_devices(std::vector<coproc::Device> devices);
   void set_rules(Rules rules);
   void set_pauses(Pauses pauses);
+  void set_claims(Claims claims, Moment now);
   /// No process is started while `most` tasks have one, in whatever phase. None is stopped for it.
   void set_process_limit(std::optional<ProcessLimit> limit);
   /// `obstacle` is a clause that says why Stoker can run no MPS server for the card, or empty if it can.
@@ -81,7 +83,7 @@ class Scheduler {
   /// Without a name: every card and project.
   [[nodiscard]] std::vector<Explanation> explain(std::string_view name, Moment now);
 
-  /// What keeps work off the card for now, be it from set_pauses(), heat or another program.
+  /// What keeps work off the card for now, be it from set_pauses(), a claim, heat or another program.
   [[nodiscard]] std::optional<Pause> pause_of(coproc::DeviceId card) const;
   /// By name, the tasks that would lose run time if this card, or every card, had to be left at once.
   [[nodiscard]] std::vector<std::pair<std::string, Seconds>> cost_of_stop(

@@ -18,6 +18,8 @@ struct ProjectTraits {
   bool numbers_tasks = false;
   /// Messages about an app name the project too.
   bool named_with_apps = true;
+  /// The user's own batches, which prefer cards that no other program loads, and are isolated if they stray.
+  bool own_work = false;
 };
 
 struct Project {
@@ -41,6 +43,7 @@ struct AppVersion {
   /// Names what is tuned, also in another batch or data directory. By default, the version's id does.
   std::string tuning_key;
   std::optional<int> per_card;  ///< The user's `--per-card`. It wins over the class and over rules.
+  bool isolate = false;         ///< Its tasks see only their own cards, whatever the rules say.
 };
 
 /// Why a task that the scheduler counts on may not start yet.

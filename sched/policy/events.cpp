@@ -89,6 +89,7 @@ void note_finish(World& world, const Process& process, bool succeeded) {
 void note_exit(World& world, TaskId id, const Exit& exit) {
   world.plan.withdraw_stop(id);
   world.card_checks.forget(id);
+  world.strays.forget(id);
   const Process process = world.bookings.unbook(id);
   world.work_meter.note_exit(process, exit);
   if (exit.kind == Exit::Kind::kExcused && process.most_crowded &&

@@ -6,6 +6,7 @@ void forget_version(World& world, VersionId id) {
   world.statistics.forget(id);
   world.breaker.forget(id);
   world.card_checks.forget(id);
+  world.strays.forget(id);
   world.parking_history.forget(id);
 }
 

@@ -39,7 +39,13 @@ Start book(World& world, const Entry& entry, std::span<const Offer* const> team,
     if (offer->card != nullptr) order.cards.push_back({offer->place(), offer->fit.opencl_route});
   }
   if (world.rules.pin_cpus) order.pinned_cpus = cpus_near(team);
-  order.isolate = lead.card != nullptr && (world.rules.isolate || !lead.card->device.slice_of.empty());
+  order.isolate =
+      lead.card != nullptr && (world.rules.isolate || lead.version->facts.isolate ||
+                               world.strays.isolates(version) || !lead.card->device.slice_of.empty());
+  const bool sees_others =
+      lead.card != nullptr && lead.card->device.cuda && !order.isolate && mps_percent == 0;
+  if (sees_others && entry.project().facts.traits.own_work)
+    world.strays.watch(*world.bookings.find(order.task));
   return order;
 }
 

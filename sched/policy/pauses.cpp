@@ -18,7 +18,7 @@ const Pause* pause_on(const World& world, const Card* card) {
   if (const auto own = world.pauses.cards.find(card->id()); own != world.pauses.cards.end()) {
     pause = sterner(pause, &own->second);
   }
-  return sterner(pause, world.heat_and_yield.pause(*card));
+  return sterner(sterner(pause, world.owners.pause(card->id())), world.heat_and_yield.pause(*card));
 }
 
 std::optional<Reason> paused(const World& world, const Card* card) {
@@ -33,7 +33,8 @@ const Pause* pause_for(const World& world, const Process& process) {
 }
 
 bool withdrawn(const World& world, const Card* card) {
-  return card != nullptr && (world.pauses.cards.contains(card->id()) || world.heat_and_yield.yielded(*card));
+  return card != nullptr && (world.pauses.cards.contains(card->id()) || world.owners.taken(card->id()) ||
+                             world.heat_and_yield.yielded(*card));
 }
 
 bool saves_when_stopped(const World& world, const Process& process) {

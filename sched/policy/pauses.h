@@ -1,4 +1,4 @@
-// Which pause holds where: those that the client sets, and those for heat or another program.
+// Which pause holds where: those that the client sets, and those for a claim, heat or another program.
 #pragma once
 
 #include "sched/state/world.h"

@@ -1,6 +1,7 @@
 // Placement. Queues take turns by rank, and each picks the card that suits it best.
 #include <tuple>
 
+#include "sched/policy/claims.h"
 #include "sched/policy/estimate.h"
 #include "sched/policy/orders.h"
 #include "sched/policy/rank.h"
@@ -116,14 +117,16 @@ class CardPlacement {
       const auto reason = room_.obstacle(entry, *offer);
       if (reason && reason->cause == Cause::kVideoMemoryTaken)
         world_.video_memory.await_reading(*offer->card, world_.plan);
-      if (reason) continue;
-      measuring = waits_for_reading(world_, *offer) || measuring;
+      if (reason || !world_.owners.may_use(*offer->card)) continue;
+      measuring =
+          waits_for_reading(world_, *offer) || awaits_load(world_, *entry.queue, *offer->card) || measuring;
       open.push_back(offer);
     }
     if (open.empty()) return false;
     sort_offers(open, [&](const Offer& offer) {
       const Card& card = *offer.card;
-      return std::tuple{share_in_use(card), wanted_by_others(world_, *entry.queue, card), -offer.fit.flops};
+      return std::tuple{share_in_use(card), load_for(world_, *entry.queue, card),
+                        wanted_by_others(world_, *entry.queue, card), -offer.fit.flops};
     });
     const Offers team = choose_team(open);
     if (team.empty()) return false;

@@ -1,6 +1,7 @@
 #include "sched/policy/readings.h"
 
 #include "sched/policy/room.h"
+#include "sched/policy/strays.h"
 
 namespace stoker::sched::policy {
 
@@ -9,14 +10,22 @@ void take_readings(World& world, std::span<const coproc::Reading> readings) {
   for (const coproc::Reading& reading : readings) {
     const Card* card = world.bookings.card(reading.device);
     if (card == nullptr) continue;
-    if (world.heat_and_yield.note_reading(*card, reading, world.plan)) world.queues.forget_routes();
+    if (world.heat_and_yield.note_reading(*card, reading, world.owners.explains_load(card->id()), world.plan))
+      world.queues.forget_routes();
     if (reading.free_memory) measure_memory(world, *card, *reading.free_memory, reading.users);
     if (reading.utilisation.value_or(0) < 0.05) continue;
     for (const Process* resident : card->residents) {
       if (!resident->released_at) world.bookings.note_sign_of_life(*resident);
     }
   }
+  for (const Card& card : world.bookings.cards()) {
+    const auto own = std::ranges::find(readings, card.id(), &coproc::Reading::device);
+    const coproc::Reading quiet{card.id()};
+    const coproc::Reading* seen = own != readings.end() ? &*own : nullptr;
+    world.loads.note_reading(card, world.owners.explains_load(card.id()) ? &quiet : seen);
+  }
   for (const auto& [id, process] : world.bookings.processes()) {
+    if (process.phase == Phase::kRunning && !process.cpu_work) catch_stray(world, process, readings);
     if (process.phase == Phase::kRunning && !process.cpu_work)
       world.card_checks.judge(process, readings, world.plan);
   }

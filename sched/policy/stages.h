@@ -26,6 +26,8 @@ void evict(World& world);
 void restore_parked(World& world, Reservations& reserved);
 /// Opens the gates of the standbys whose cards are free, and revokes those that should not be next.
 void promote_standbys(World& world, const Reservations& reserved);
+/// Asks how other programs load the cards, for a batch that will not need all that are idle.
+void look_at_loads(World& world);
 /// Fills the cards, and holds those that a larger task is waiting for.
 void place_on_cards(World& world, Reservations& reserved);
 /// Gives CPUs to the tasks that have released their cards, and halts or stops those that may not go on.
@@ -39,6 +41,8 @@ void preempt(World& world, Reservations& reserved);
 void give_up_parked(World& world, const Reservations& reserved);
 /// Starts successors for the tasks that are about to end.
 void start_standbys(World& world, const Reservations& reserved);
+/// Names the cards that are in use, and those that a batch should claim.
+void want_cards(World& world);
 /// Flags hung tasks, and asks for the readings and the later looks that any decision hangs on.
 void watch_tasks(World& world);
 

@@ -178,7 +178,7 @@ bool take_standby_turn(World& world, const Reservations& reserved, const Queue& 
   for (const Offer* offer : queue.on_cards) {
     const Card& card = *offer->card;
     if (spoken_for.contains(&card) || reserved.rival(&card, entry) != nullptr) continue;
-    if (!comes_free(world, room, entry, *offer)) continue;
+    if (!world.owners.may_use(card) || !comes_free(world, room, entry, *offer)) continue;
     soon.push_back(offer);
     if (can_stand_by(world, entry, *offer) && !room.lack_of_host_memory(entry, *offer) &&
         !room.lack_of_overlap(*offer) && !room.lack_of_measured_memory(*offer) &&

@@ -63,8 +63,10 @@ void watch_tasks(World& world) {
   const bool can_stray =
       !world.rules.isolate && std::ranges::count(world.bookings.cards(), false, &Card::is_cpu) > 1;
   for (const auto& [id, process] : world.bookings.processes()) {
-    if (process.phase == Phase::kRunning && can_stray && !process.cpu_work)
+    if (process.phase == Phase::kRunning && can_stray && !process.cpu_work) {
       world.card_checks.ask(process, world.plan);
+      world.strays.ask(process, world.plan);
+    }
     if (process.phase == Phase::kRunning || process.phase == Phase::kReleased) watch_for_hang(world, process);
   }
   world.video_memory.ask_for_readings(world.plan);

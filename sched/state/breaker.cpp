@@ -25,6 +25,7 @@ Instant Breaker::Suspect::outlived_at(const Process& process) const {
 }
 
 std::vector<std::string> Breaker::record_success(const Process& process) {
+  if (!limits_failures(process)) points_.record_success(process);
   std::vector<std::string> back;
   for (const DeviceId place : process.cards.empty() ? std::span{&kCpuId, 1} : std::span{process.cards}) {
     proven_.insert({process.version, place});
@@ -41,12 +42,13 @@ std::vector<std::string> Breaker::record_success(const Process& process) {
 std::optional<Breaker::Trip> Breaker::record_failure(const Process& process) {
   if (std::ranges::any_of(process.cards, [&](DeviceId id) { return bookings_.card(id) == nullptr; }))
     return std::nullopt;
+  if (!limits_failures(process)) return judge_point(process);
   const Key app_key{process.version, std::nullopt};
   const Suspect app = count_failure(app_key, raw(process.place()), process);
   for (const DeviceId place : process.cards) proven_.erase({process.version, place});
   // A failure cannot be pinned on one of several cards.
   if (process.cards.size() == 1) return judge(process, app);
-  if (app.failures < kMostLost || !limits_failures(process)) return std::nullopt;
+  if (app.failures < kMostLost) return std::nullopt;
   return trip(app_key, "see the tasks' error output");
 }
 
@@ -61,6 +63,7 @@ bool Breaker::end_pauses() {
 }
 
 void Breaker::plan_wakes(PlanBuilder& plan) const {
+  points_.plan_wakes(plan);
   for (const auto& [key, suspect] : suspects_) {
     if (suspect.until) plan.wake_at(*suspect.until);
     if (suspect.failures < kMostLost - 1) continue;
@@ -71,6 +74,7 @@ void Breaker::plan_wakes(PlanBuilder& plan) const {
 }
 
 void Breaker::forget(VersionId id) {
+  points_.forget(id);
   std::erase_if(suspects_, [id](const auto& one) { return one.first.version == id; });
   std::erase_if(proven_, [id](const auto& one) { return one.first == id; });
 }
@@ -88,6 +92,8 @@ std::optional<Reason> Breaker::set_aside(const Card& card) const {
 
 std::optional<Reason> Breaker::on_trial(const Offer& offer) const {
   const AppVersion& version = offer.version->facts;
+  if (const auto failures = points_.waits(version.id, offer.place()))
+    return Reason{Cause::kOthersTry, "", {}, static_cast<double>(*failures)};
   if (suspects_.empty() || !catalog_.project(version.project).facts.traits.limits_failures)
     return std::nullopt;
   for (const Key& key : keys_of(version.id, offer.place())) {
@@ -184,6 +190,14 @@ std::optional<Breaker::Trip> Breaker::trip(const Key& key, std::string_view find
   return tripped;
 }
 
+std::optional<Breaker::Trip> Breaker::judge_point(const Process& failed) {
+  const auto failures = failed.cards.size() == 1 ? points_.record_failure(failed) : std::nullopt;
+  if (!failures) return std::nullopt;
+  const Key pair_key{failed.version, failed.place()};
+  suspects_[pair_key].failures = *failures;
+  return trip(pair_key, "the tasks in between succeed on other cards, so suspect the card or its driver");
+}
+
 std::optional<Breaker::Trip> Breaker::judge(const Process& failed, const Suspect& app) {
   const auto [card_key, app_key, pair_key] = keys_of(failed.version, failed.place());
   const Suspect& card = count_failure(card_key, raw(failed.entry->task.app), failed);
@@ -193,7 +207,6 @@ std::optional<Breaker::Trip> Breaker::judge(const Process& failed, const Suspect
     suspects_.erase(app_key);
     return trip(card_key, "the same app works on another card, so suspect the card or its driver");
   }
-  if (!limits_failures(failed)) return std::nullopt;
   if (pair.failures >= kMostLost && elsewhere) {
     suspects_.erase(app_key);
     return trip(pair_key, "it works on another card, and other apps work on this one");

@@ -7,6 +7,7 @@
 
 #include "sched/state/bookings.h"
 #include "sched/state/plan_builder.h"
+#include "sched/state/point_failures.h"
 
 namespace stoker::sched::policy {
 
@@ -68,11 +69,13 @@ class Breaker {
   [[nodiscard]] bool has_another_card(const Process& failed) const;
   const Suspect& count_failure(const Key& key, std::int64_t witness, const Process& failed);
   std::optional<Trip> trip(const Key& key, std::string_view finding);
+  std::optional<Trip> judge_point(const Process& failed);
   std::optional<Trip> judge(const Process& failed, const Suspect& app);
 
   const Clock& clock_;
   const Catalog& catalog_;
   const Bookings& bookings_;
+  PointFailures points_{clock_, bookings_};  ///< Judges where a project's failures are not limited.
   std::map<Key, Suspect> suspects_;
   std::set<std::pair<VersionId, DeviceId>> proven_;  ///< Those whose last task succeeded.
 };

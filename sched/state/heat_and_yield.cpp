@@ -48,7 +48,8 @@ bool has_newcomer(const Card& card, const coproc::Reading& reading, std::span<co
 
 }  // namespace
 
-bool HeatAndYield::note_reading(const Card& card, const coproc::Reading& reading, PlanBuilder& plan) {
+bool HeatAndYield::note_reading(const Card& card, const coproc::Reading& reading, bool explained,
+                                PlanBuilder& plan) {
   Watch& watch = watches_[card.id()];
   const bool was_yielded = watch.wanted_by_others_at.has_value();
   // Whoever came while no one was looking shows by its load.
@@ -58,7 +59,8 @@ bool HeatAndYield::note_reading(const Card& card, const coproc::Reading& reading
   watch.look_until.reset();
   if (const Ceiling* rule = rule_for(rules_.ceilings, card))
     note_temperature(card, *rule, reading.temperature_celsius, plan);
-  if (yielding_of(card) != nullptr) note_others(card, reading);
+  if (explained) watch.settled_users.reset();
+  if (!explained && yielding_of(card) != nullptr) note_others(card, reading);
   return watch.wanted_by_others_at && !was_yielded;
 }
 

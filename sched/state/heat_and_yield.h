@@ -16,8 +16,10 @@ class HeatAndYield {
   HeatAndYield(const Clock& clock, const Rules& rules, const Bookings& bookings)
       : clock_(clock), rules_(rules), bookings_(bookings) {}
 
-  /// Returns whether the card is now left to another program, and was not before.
-  [[nodiscard]] bool note_reading(const Card& card, const coproc::Reading& reading, PlanBuilder& plan);
+  /// Returns whether the card is now left to another program, and was not before. If `explained`, the card's
+  /// load is that of another client, whose claim settles who has the card.
+  [[nodiscard]] bool note_reading(const Card& card, const coproc::Reading& reading, bool explained,
+                                  PlanBuilder& plan);
   /// Settles each card's pause, and returns whether one has been taken back from another program.
   [[nodiscard]] bool review(PlanBuilder& plan);
   /// Holds work back from a card that has not been watched, since it may be in use by now.

@@ -20,6 +20,8 @@ class PlanBuilder {
   }
   void notify(std::string text) { add(Notice{std::move(text)}); }
   void want_readings() { plan_.wants_readings = true; }
+  void want_readings_soon() { plan_.wants_readings = plan_.wants_readings_soon = true; }
+  void want_cards(std::vector<DeviceId> cards) { plan_.cards_wanted = std::move(cards); }
 
   /// Does nothing if that time has come.
   void wake_at(Instant time) {

@@ -22,6 +22,8 @@ class VideoMemory {
   void narrow(const Card& card, Bytes least, Bytes most);
   /// Readings have come, whether or not they tell of every card.
   void note_readings();
+  /// Whoever held memory there has left.
+  void outdate(DeviceId card) { gauges_.at(card) = {{}, kLongAgo}; }
   /// Stops waiting for readings that are overdue.
   void catch_up();
 

@@ -7,12 +7,15 @@
 
 #include "sched/state/breaker.h"
 #include "sched/state/card_checks.h"
+#include "sched/state/card_loads.h"
+#include "sched/state/card_owners.h"
 #include "sched/state/deadlines.h"
 #include "sched/state/fetch_history.h"
 #include "sched/state/heat_and_yield.h"
 #include "sched/state/parking_history.h"
 #include "sched/state/shares.h"
 #include "sched/state/statistics.h"
+#include "sched/state/strays.h"
 #include "sched/state/studies.h"
 #include "sched/state/suspects.h"
 #include "sched/state/video_memory.h"
@@ -43,6 +46,9 @@ struct World {
   VideoMemory video_memory{clock};
   HeatAndYield heat_and_yield{clock, rules, bookings};
   CardChecks card_checks{clock, catalog, bookings};
+  Strays strays{clock};
+  CardOwners owners{clock};
+  CardLoads loads{clock};
   Deadlines deadlines{clock};
   FetchHistory fetch_history{clock};
   ParkingHistory parking_history;

@@ -90,9 +90,11 @@ TEST(Breaker, EveryLocalTaskGetsItsTry) {
 TEST(Breaker, ALocalBatchLosesABadCardButNeverItsLast) {
   Rig rig{{gpu(kA), gpu(kB)}};
   rig.add(rig.app("script", built_in("cuda"), kLocal), 30);
-  EXPECT_EQ(run_with_faults(rig, 100, on_card_b), 3);
+  const int lost = run_with_faults(rig, 100, on_card_b);
+  EXPECT_LE(lost, 7);
+  EXPECT_THAT(rig.notices, HasSubstr("on Card B is set aside"));
   rig.scheduler.set_devices({gpu(kB)});
-  EXPECT_EQ(run_with_faults(rig, 40, on_card_b), 24);
+  EXPECT_EQ(run_with_faults(rig, 40, on_card_b), 27 - lost);
 }
 
 TEST(Breaker, GoesByAProjectsTraitsAndNotItsUrl) {
