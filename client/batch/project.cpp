@@ -31,7 +31,8 @@ sched::AppVersion for_scheduler(const LocalVersion& own, const BatchRequest& req
   return {.plan_class = own.plan_class,
           .tuning_key = digest_of({own.program, program_stamp, own.plan_class.name, request.classes_file,
                                    digest_of(request.arguments)}),
-          .per_card = own.plan_class.api == sched::Api::kNone ? std::nullopt : request.per_card};
+          .per_card = own.plan_class.api == sched::Api::kNone ? std::nullopt : request.per_card,
+          .isolate = request.isolate};
 }
 
 std::string scheduler_name(const LocalTask& row) {
@@ -57,7 +58,7 @@ LocalProject::LocalProject(Loop& loop, Store& store, Engine& engine, Path data_d
 Result<> LocalProject::offer_project() {
   const std::string name{kLocalUrl};
   const sched::ProjectTraits traits{
-      .limits_failures = false, .numbers_tasks = true, .named_with_apps = false};
+      .limits_failures = false, .numbers_tasks = true, .named_with_apps = false, .own_work = true};
   return engine_.put_project(*this, {.url = name, .name = name, .suspended = suspended_, .traits = traits})
       .map([&](ProjectId id) { id_ = id; });
 }

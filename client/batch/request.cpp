@@ -16,6 +16,7 @@ std::string to_xml(const BatchRequest& request) {
       .flag("confine", request.confine);
   if (request.gpus) out.add("gpus", *request.gpus);
   if (request.per_card) out.add("per_card", *request.per_card);
+  if (request.isolate) out.flag("isolate", true);
   if (request.group != 0) out.add("group", request.group);
   for (const Path& input : request.inputs) out.add("input", percent_encode(input));
   for (const std::string& argument : request.arguments) out.add("argument", percent_encode(argument));
@@ -32,6 +33,7 @@ BatchRequest read_batch_request(const xml::Element& element) {
                        .again = element.flag_of("again"),
                        .confine = element.flag_of("confine"),
                        .per_card = element.integer_of("per_card"),
+                       .isolate = element.flag_of("isolate"),
                        .group = static_cast<int>(element.integer_of("group").value_or(0))};
   for (const xml::Element& child : element.children) {
     if (child.name == "input") request.inputs.emplace_back(percent_decode(child.text));

@@ -22,7 +22,8 @@ struct BatchRequest {
   bool again = false;  ///< Redo what is done.
   bool confine = false;
   std::optional<int> per_card;
-  int group = 0;  ///< Not the user's: LocalProject sets it, as groups.h says.
+  bool isolate = false;  ///< Each task sees only its own cards.
+  int group = 0;         ///< Not the user's: LocalProject sets it, as groups.h says.
   bool operator==(const BatchRequest&) const = default;
 };
 

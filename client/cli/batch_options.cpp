@@ -54,6 +54,7 @@ Command BatchOptions::command(std::string name, std::string help) {
                   {"--out", &out, "Where the results go", "DIR", true},
                   {"--again", &again, "Redo tasks that are done, and replace their results"},
                   {"--confine", &confine, "Keep the program to its own files, as a project's apps are"},
+                  {"--isolate", &isolate, "Show each task only its own cards, through CUDA_VISIBLE_DEVICES"},
                   {"--json", &json, "Report as JSON"},
                   {"PROGRAM", &program, "An executable, or a folder whose app.xml lists versions", "", true},
                   {"INPUT", &inputs, "One task for each; with none, a single task"}},
@@ -72,7 +73,8 @@ Result<BatchRequest> BatchOptions::request() const {
                          .gpus = gpus,
                          .again = again,
                          .confine = confine,
-                         .per_card = per_card};
+                         .per_card = per_card,
+                         .isolate = isolate};
     for (const std::string& input : inputs) request.inputs.push_back(absolute_path(input));
     return request;
   });

@@ -14,6 +14,7 @@ struct BatchOptions {
   std::string out;
   bool again = false;
   bool confine = false;
+  bool isolate = false;
   bool json = false;
   std::string program;
   std::vector<std::string> inputs;

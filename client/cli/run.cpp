@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "base/text.h"
+#include "client/claims/claimant.h"
 #include "client/cli/batch_options.h"
 #include "client/cli/progress.h"
 #include "client/cli/run_rules.h"
@@ -148,6 +149,7 @@ class BatchRun {
   Log log_;
   Core core_;
   Engine& engine_ = core_.engine();
+  claims::Claimant claimant_{loop_, engine_, log_};
   tuning::UserMemory memory_;
   RunTally tally_;
   ProgressDisplay display_;

@@ -1,6 +1,7 @@
 // Adds projects, GUI RPC, metrics and a log to the Core. It holds no logic of its own.
 #pragma once
 
+#include "client/claims/lender.h"
 #include "client/daemon/core/core.h"
 #include "client/daemon/flags.h"
 #include "client/daemon/journal.h"
@@ -48,6 +49,7 @@ class Daemon {
   Core core_;
   Engine& engine_ = core_.engine();
   Governor& governor_ = core_.governor();
+  claims::Lender lender_{loop_, engine_, log_};
   tuning::DaemonMemory tuning_{loop_, store_, engine_};
   LogRotation log_rotation_;
   std::vector<Diagnostic> unmatched_;

@@ -3,6 +3,16 @@
 #include <algorithm>
 
 namespace stoker::client {
+namespace {
+
+template <class Value, class Hook>
+void pass_on(const Value& value, Value& last, const Hook& hook) {
+  if (value == last) return;
+  last = value;
+  if (hook) hook(value);
+}
+
+}  // namespace
 
 Dispatcher::Dispatcher(const RunContext& context, Runs& runs, Recovery& recovery, Log log)
     : context_(context),
@@ -45,9 +55,9 @@ void Dispatcher::decide() {
     std::visit([this](const auto& own) { carry_out(own); }, action);
 
   plan.look_again_in ? next_look_.start(*plan.look_again_in) : next_look_.stop();
-  const auto& on_wants_readings = context_.hooks.on_wants_readings;
-  if (std::exchange(wants_readings_, plan.wants_readings) != plan.wants_readings && on_wants_readings)
-    on_wants_readings(wants_readings_);
+  pass_on(plan.wants_readings_soon, wants_readings_soon_, context_.hooks.on_wants_readings_soon);
+  pass_on(plan.wants_readings, wants_readings_, context_.hooks.on_wants_readings);
+  pass_on(plan.cards_wanted, cards_wanted_, context_.hooks.on_cards_wanted);
   const std::uint64_t revision = context_.scheduler.tuning_revision();
   if (std::exchange(tuning_revision_, revision) != revision && context_.hooks.on_tuning_changed)
     context_.hooks.on_tuning_changed();

@@ -33,6 +33,8 @@ class Dispatcher {
   Log log_;
   enum class Stage { kBefore, kDeciding, kStopping } stage_ = Stage::kBefore;
   bool wants_readings_ = false;
+  bool wants_readings_soon_ = false;
+  std::vector<coproc::DeviceId> cards_wanted_;
   std::uint64_t tuning_revision_ = 0;
   Timer next_turn_;
   Timer next_look_;

@@ -87,6 +87,7 @@ void Engine::set_devices(std::vector<coproc::Device> devices) {
   parts_->devices = devices;
   scheduler().set_devices(std::move(devices));
   parts_->launcher->set_devices(parts_->devices);
+  if (on_devices) on_devices();
   parts_->dispatcher.begin();
   devices_known_ = true;
   for (const auto& then : std::exchange(waiting_for_devices_, {})) then();
@@ -286,8 +287,10 @@ void Engine::stop(std::function<void()> stopped) {
 }
 
 void Engine::kill_apps() {
-  for (const TaskId id : parts_->runs.ids()) parts_->runs.post(id, run::event::Kill{});
+  for (const TaskId id : parts_->runs.ids()) kill_app(id);
 }
+
+void Engine::kill_app(TaskId id) { parts_->runs.post(id, run::event::Kill{}); }
 
 void Engine::set_patience(Seconds patience) { parts_->launcher->patience = patience; }
 

@@ -100,6 +100,8 @@ class Engine : public EngineHooks {
 
   /// For a user who will not wait for stop().
   void kill_apps();
+  /// Its task is queued again, from its last checkpoint.
+  void kill_app(TaskId id);
 
   /// How long apps go on if this process dies, so that the next one can adopt them. A minute by default.
   void set_patience(Seconds patience);

@@ -26,6 +26,12 @@ struct EngineHooks {
   std::function<void()> on_failure_on_card;
   /// Called when the scheduler begins or ceases to need the cards' live state.
   std::function<void(bool)> on_wants_readings;
+  /// The same for Plan::wants_readings_soon.
+  std::function<void(bool)> on_wants_readings_soon;
+  /// Called when Plan::cards_wanted changes.
+  std::function<void(const std::vector<coproc::DeviceId>&)> on_cards_wanted;
+  /// Called when the devices have been set, before anything is decided about them.
+  std::function<void()> on_devices;
   /// Called when Scheduler::tuning_revision() has grown.
   std::function<void()> on_tuning_changed;
 };

@@ -10,6 +10,7 @@ namespace stoker::client {
 namespace {
 
 constexpr Seconds kReadEvery{2};
+constexpr Seconds kReadHurriedEvery{0.25};
 constexpr Seconds kRestartProbeAfter{10};
 
 }  // namespace
@@ -25,6 +26,10 @@ class LiveReadings::Feed {
   }
 
   [[nodiscard]] const std::vector<coproc::Reading>& latest() const { return latest_; }
+
+  void hurry() {
+    if (probe_ && !waiting_) timer_.start();
+  }
 
  private:
   void ask() {
@@ -43,7 +48,7 @@ class LiveReadings::Feed {
     if (line && !*line) return;
     auto readings = line ? coproc::decode_readings(**line) : fail(line.error());
     if (!readings) return give_up();
-    publish(std::move(*readings), kReadEvery);
+    publish(std::move(*readings), owner_.hurried_ ? kReadHurriedEvery : kReadEvery);
   }
 
   void wait_out(const Error& shortage) {
@@ -95,6 +100,11 @@ void LiveReadings::set_devices(const std::vector<coproc::Device>& devices) {
 
 void LiveReadings::set_wanted(bool wanted) {
   if (std::exchange(wanted_, wanted) != wanted) restart();
+}
+
+void LiveReadings::set_hurried(bool hurried) {
+  if (std::exchange(hurried_, hurried) || !hurried) return;
+  for (const auto& feed : feeds_) feed->hurry();
 }
 
 void LiveReadings::restart() {

@@ -25,6 +25,8 @@ class LiveReadings {
   /// Both may be called from the callback, and cost nothing if they change nothing.
   void set_devices(const std::vector<coproc::Device>& devices);
   void set_wanted(bool wanted);
+  /// While it is on, they come four times a second.
+  void set_hurried(bool hurried);
 
  private:
   class Feed;
@@ -39,6 +41,7 @@ class LiveReadings {
   coproc::ProbeOptions options_;
   Requests requests_;  ///< One for NVML and one for sysfs, so that neither can hold up the other.
   bool wanted_ = false;
+  bool hurried_ = false;
   std::vector<std::unique_ptr<Feed>> feeds_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/runner/task_cards.h"
 #include "coproc/fingerprint.h"
 
 namespace stoker::client {
@@ -25,6 +26,7 @@ Result<Survey> take_survey(const coproc::ProbeOptions& options) {
   }
   std::ranges::sort(survey.failing);
   survey.inventory = coproc::reconcile(sightings);
+  keep_to_enclosing_task(survey.inventory.devices);
   return survey;
 }
 

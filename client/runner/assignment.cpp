@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/text.h"
 #include "client/runner/keeper/wire.h"
+#include "client/runner/task_cards.h"
 
 namespace stoker::client {
 namespace {
@@ -78,6 +80,10 @@ Result<std::vector<std::string>> task_environment(const Launch& launch,
   own["STOKER_KEEPER_FD"] = std::to_string(keeper::kAppLineFd);
   own["STOKER_PROGRAM"] = launch.job.program;
   own["PWD"] = launch.slot;
+  std::vector<std::string> ids;
+  for (const VisibleCard& card : cards) ids.push_back(to_string(card.device.id));
+  // A task without cards keeps those of a task that it runs within.
+  if (!ids.empty() || std::getenv(kTaskCardsVariable) == nullptr) own[kTaskCardsVariable] = join(ids, ",");
   if (!cards.empty() && cards.front().opencl) {
     const auto folder = make_vendors_folder(launch.slot, *cards.front().opencl);
     STOKER_TRY(folder);

@@ -26,6 +26,7 @@ Command::Command(const std::vector<std::string>& arguments, const Environment& e
   ::setenv("STOKER_TUNE", "0", 1);
   ::unsetenv("STOKER_MPS");
   ::setenv("XDG_STATE_HOME", streams_.path().c_str(), 1);
+  ::setenv("STOKER_CLAIMS_DIR", (streams_ / "claims").c_str(), 1);
   for (const auto& [name, value] : environment) ::setenv(name.c_str(), value.c_str(), 1);
   if (::chdir(folder.c_str()) == 0) ::execvp(argv[0], argv.data());
   std::perror(argv[0]);

@@ -28,7 +28,7 @@ struct Finished {
 class Command {
  public:
   /// `environment` is added to the test's own. Unless it says otherwise, tuning is off, so that a card runs
-  /// one task, and the user's state lies in a folder that goes with this object.
+  /// one task, and the user's state and the claims on cards lie in a folder that goes with this object.
   explicit Command(const std::vector<std::string>& arguments, const Environment& environment = {},
                    const Path& folder = ".");
   Command(const Command&) = delete;

@@ -1,2 +1,2 @@
 stoker_library(core .)
-target_link_libraries(stoker_core PUBLIC stoker_batch stoker_governor stoker_host)
+target_link_libraries(stoker_core PUBLIC stoker_batch stoker_claims stoker_governor stoker_host)

@@ -20,6 +20,7 @@ Core::Core(Loop& loop, Store& store, const Path& data_dir, const sched::Host& ho
     scheduler_wants_readings_ = wanted;
     switch_readings();
   };
+  engine_.on_wants_readings_soon = [this](bool soon) { readings_.set_hurried(soon); };
   engine_.on_failure_on_card = [this] {
     if (watcher_) watcher_->refresh();
   };
