@@ -1,5 +1,6 @@
 // The C functions of stoker.h, but for the pool's. Each checks its arguments and calls the Task.
 #include <sysexits.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <set>
@@ -21,6 +22,8 @@ thread_local std::string last_error;
 /// What outlasts a task. It is never destroyed, since the app's exit handlers may still read its texts.
 struct Process {
   Keeper keeper;
+  Exits exits = Exits::kLibrary;
+  pid_t id = 0;
   bool out_of_tasks = false;
   std::vector<std::string> words;
   std::vector<char*> argv;
@@ -36,6 +39,23 @@ Process& process() {
 const char* keep_for_task(std::string text) {
   const std::lock_guard lock{process().texts_mutex};
   return process().texts.insert(std::move(text)).first->c_str();
+}
+
+void start_task(int* argc, char** argv, Exits exits) {
+  Process& own = process();
+  require(the_task == nullptr && !own.out_of_tasks && kBoincApiVersion != nullptr,
+          "stoker_start() was called twice");
+  const bool script = exits == Exits::kApp;
+  the_task = new Task{take_device_flags(argc, argv, script), exits};
+  own.exits = exits;
+  own.id = getpid();
+  own.keeper = Keeper::inherit(script && argv != nullptr ? argv[0] : nullptr);
+  current_task().join_client();
+}
+
+void finish_at_exit(int status, void* /*unused*/) {
+  // A forked child inherits this handler, and not the task.
+  if (Task* task = the_task; task != nullptr && process().id == getpid()) task->at_exit(status);
 }
 
 /// Returns whether there was one.
@@ -56,10 +76,10 @@ bool take_next_task(int* argc, char*** argv) {
   for (std::string& word : own.words) own.argv.push_back(word.data());
   int count = static_cast<int>(own.argv.size());
   own.argv.push_back(nullptr);
-  (void)take_device_flags(&count, own.argv.data());
+  (void)take_device_flags(&count, own.argv.data(), own.exits == Exits::kApp);
   if (argc != nullptr) *argc = count;
   if (argv != nullptr) *argv = own.argv.data();
-  the_task = new Task{std::move(devices), next->gate};
+  the_task = new Task{std::move(devices), next->gate, own.exits};
   current_task().join_client();
   return true;
 }
@@ -96,6 +116,7 @@ stoker_status stoker_set_error(stoker_status status, const char* message) {
 
 void stoker_check(stoker_status status) {
   if (status == STOKER_OK) return;
+  if (stoker_is_stopping() != 0) stoker_finish(1);
   if (status == STOKER_ERROR_DRIVER) api::exit_for_now(600, stoker_last_error(), true);
   if (status == STOKER_ERROR_MEMORY) api::exit_for_now(60, stoker_last_error(), false);
   std::fprintf(stderr, "%s: %s\n", program_invocation_short_name, stoker_last_error());
@@ -105,14 +126,17 @@ void stoker_check(stoker_status status) {
 const char* stoker_version() { return STOKER_VERSION; }
 
 stoker_status stoker_start(int* argc, char** argv) {
+  return api::guard([&] { api::start_task(argc, argv, api::Exits::kLibrary); });
+}
+
+stoker_status stoker_start_script(int* argc, char** argv) {
   return api::guard([&] {
-    api::require(api::the_task == nullptr && !api::process().out_of_tasks && api::kBoincApiVersion != nullptr,
-                 "stoker_start() was called twice");
-    api::the_task = new api::Task{api::take_device_flags(argc, argv)};
-    api::process().keeper = api::Keeper::inherit();
-    api::current_task().join_client();
+    api::start_task(argc, argv, api::Exits::kApp);
+    if (on_exit(api::finish_at_exit, nullptr) != 0) throw std::bad_alloc{};
   });
 }
+
+int stoker_is_stopping() { return api::the_task != nullptr && api::current_task().stopping() ? 1 : 0; }
 
 int stoker_next_task(int* argc, char*** argv) {
   bool taken = false;

@@ -68,6 +68,12 @@ Verdict Control::wait_for_gate() {
   return stop(lock);
 }
 
+void Control::let_threads_end() {
+  const Lock lock{mutex_};
+  --threads_halting_;
+  changed_.notify_all();
+}
+
 void Control::begin_critical() {
   if (section_depth++ > 0) return;
   Lock lock{mutex_};

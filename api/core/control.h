@@ -26,6 +26,9 @@ class Control {
   [[nodiscard]] Verdict after_checkpoint();
   [[nodiscard]] Verdict wait_for_gate();
 
+  /// After a verdict to stop, for an app that ends by itself: its threads must not wait for the exit.
+  void let_threads_end();
+
   void begin_critical();
   void end_critical();
   /// Marks this thread as one that works only while another holds a critical section for it.

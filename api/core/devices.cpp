@@ -6,11 +6,12 @@
 
 namespace stoker::api {
 
-std::vector<int> take_device_flags(int* argc, char** argv) {
+std::vector<int> take_device_flags(int* argc, char** argv, bool has_own_flag) {
   std::vector<int> numbers;
   if (argc == nullptr || argv == nullptr || *argc < 1) return numbers;
   int kept = 1;
   for (int i = 1; i < *argc; ++i) {
+    const int first = i;
     std::string_view word = argv[i];
     if (word == "--device") {
       word = i + 1 < *argc ? argv[++i] : "";
@@ -20,8 +21,11 @@ std::vector<int> take_device_flags(int* argc, char** argv) {
       argv[kept++] = argv[i];
       continue;
     }
-    numbers.push_back(to_number<int>(word).value_or(-1));
-    if (numbers.back() < 0) {
+    if (const int number = to_number<int>(word).value_or(-1); number >= 0) {
+      numbers.push_back(number);
+    } else if (has_own_flag) {
+      argv[kept++] = argv[i = first];
+    } else {
       throw Exception{STOKER_ERROR_USAGE, "--device takes the number of one card, not '" + std::string{word} +
                                               "'; for two cards write --device 0 --device 1"};
     }

@@ -12,8 +12,9 @@
 
 namespace stoker::api {
 
-/// Removes each `--device N` or `--device=N` from the arguments, and returns the numbers.
-[[nodiscard]] std::vector<int> take_device_flags(int* argc, char** argv);
+/// Removes each `--device N` or `--device=N` from the arguments, and returns the numbers. Any other
+/// value is an error, unless the app `has_own_flag` of that name.
+[[nodiscard]] std::vector<int> take_device_flags(int* argc, char** argv, bool has_own_flag);
 
 class Devices {
  public:

@@ -63,13 +63,15 @@ void redirect(int stream, int file) {
 
 }  // namespace
 
-Keeper Keeper::inherit() {
+Keeper Keeper::inherit(const char* script) {
   Keeper keeper;
   const char* program = std::getenv("STOKER_PROGRAM");
   // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel hands it over.
   const auto* executed = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
   const int fd = inherit_socket("STOKER_KEEPER_FD");
-  if (program != nullptr && executed != nullptr && std::string_view{program} == executed) keeper.fd_ = fd;
+  for (const char* own : {executed, script}) {
+    if (program != nullptr && own != nullptr && std::string_view{program} == own) keeper.fd_ = fd;
+  }
   return keeper;
 }
 

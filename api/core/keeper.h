@@ -14,8 +14,9 @@ struct NextTask {
 
 class Keeper {
  public:
-  /// Absent unless this very program is the task's: a script around it has its own part in each task.
-  [[nodiscard]] static Keeper inherit();
+  /// Absent unless this very program is the task's: a script around it has its own part in each task. In an
+  /// interpreter the task's program may also be `script`, which is otherwise null.
+  [[nodiscard]] static Keeper inherit(const char* script);
 
   [[nodiscard]] bool present() const { return fd_ >= 0; }
 

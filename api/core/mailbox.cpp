@@ -36,6 +36,15 @@ void Mailbox::request_upload(const std::string& name) {
   announce_upload_ = true;
 }
 
+std::vector<std::string> Mailbox::uploads() const {
+  std::vector<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator{slot_}) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with("boinc_ufr_") || name.starts_with("boinc_ufs_")) names.push_back(name.substr(10));
+  }
+  return names;
+}
+
 void Mailbox::check_upload(const std::string& name) const {
   const auto status = Fields{read_whole(slot_ / ("boinc_ufs_" + name)).value_or("")}.text("status");
   if (!status) throw Exception{STOKER_PENDING, "'" + name + "' is not uploaded yet"};

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "api/core/channels.h"
 #include "stoker.h"
@@ -19,6 +20,8 @@ class Mailbox {
   void send_trickle(const std::string& variety, const std::string& text);
   [[nodiscard]] std::optional<std::string> receive_trickle();
   void request_upload(const std::string& name);
+  /// The names that any run of the task has asked to upload.
+  [[nodiscard]] std::vector<std::string> uploads() const;
   /// Throws STOKER_PENDING or the upload's failure.
   void check_upload(const std::string& name) const;
 

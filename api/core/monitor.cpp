@@ -23,6 +23,7 @@ void Task::join_client() {
     if (!channels_.attached())
       warn("the client's shared memory is missing, so it cannot pause or stop this task");
   }
+  restore_outputs();
   if (!channels_.attached() && !gate_.present()) return;
   control_.hear(channels_.take(Channel::kControl));
 

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <iostream>
 
+#include "api/core/checkpoint.h"
 #include "api/support/error.h"
 
 namespace stoker::api {
@@ -16,7 +16,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr const char* kInitDataFile = "init_data.xml";
-constexpr const char* kCheckpointFile = "stoker_checkpoint";
 constexpr int kAbortedByClient = 194;
 
 /// Tries until `done`, or until `patience` runs out.
@@ -29,25 +28,37 @@ bool keep_trying(std::chrono::seconds patience, const std::function<bool()>& don
   return true;
 }
 
+/// Empty unless the task runs in its user's folder, as in a sweep. Its children see the variable too, but
+/// have no gate.
+Path folder_named_by(const char* variable, int gate) {
+  const char* named = std::getenv(variable);
+  return gate >= 0 && named != nullptr && *named != '\0' ? std::filesystem::canonical(named) : Path{};
+}
+
+Path find_slot(int gate) {
+  const Path named = folder_named_by("STOKER_SLOT", gate);
+  return named.empty() ? std::filesystem::current_path() : named;
+}
+
 }  // namespace
 
-Task::Task(const std::optional<std::string>& init_data, int gate, double earlier_tasks_cpu_time)
-    : slot_{std::filesystem::current_path()},
-      standalone_{!init_data},
-      init_data_{init_data.value_or("")},
+Task::Task(int gate, double earlier_tasks_cpu_time, Exits exits)
+    : slot_{find_slot(gate)},
+      standalone_{access((slot_ / kInitDataFile).c_str(), F_OK) != 0},
+      init_data_{read_whole(slot_ / kInitDataFile).value_or("")},
       gate_{gate},
+      exits_{exits},
       status_{init_data_.fields, earlier_tasks_cpu_time},
-      mailbox_{slot_} {
+      mailbox_{slot_},
+      outputs_{slot_, !standalone_, folder_named_by("STOKER_RESULTS", gate)} {
   if (!gate_.present()) control_.open_gate();
 }
 
-Task::Task(std::vector<int> device_flags)
-    : Task{read_whole(kInitDataFile), inherit_socket("STOKER_GATE_FD"), 0} {
+Task::Task(std::vector<int> device_flags, Exits exits) : Task{inherit_socket("STOKER_GATE_FD"), 0, exits} {
   devices_ = std::make_shared<Devices>(init_data_, std::move(device_flags), standalone_);
 }
 
-Task::Task(std::shared_ptr<Devices> devices, int gate)
-    : Task{read_whole(kInitDataFile), gate, process_cpu_time()} {
+Task::Task(std::shared_ptr<Devices> devices, int gate, Exits exits) : Task{gate, process_cpu_time(), exits} {
   devices_ = std::move(devices);
 }
 
@@ -67,19 +78,28 @@ void Task::lock_slot() {
   }
 }
 
+void Task::restore_outputs() {
+  const auto checkpoint = read_checkpoint(slot_);
+  if (!checkpoint) return;
+  std::vector<Path> uploading;
+  for (const std::string& name : mailbox_.uploads()) uploading.emplace_back(resolve(name));
+  outputs_.restore(checkpoint->outputs, uploading);
+}
+
 std::optional<std::string> Task::info(const std::string& name) const {
   // A client rewrites the file when preferences change.
   return InitData{read_whole(slot_ / kInitDataFile).value_or("")}.find(name);
 }
 
-std::string Task::resolve(const std::string& name) const {
-  const Path entry = slot_ / name;
+std::string Task::resolve(const std::string& name) {
+  Path entry = slot_ / name;
   std::error_code absent;
   if (is_regular_file(symlink_status(entry, absent))) {
     const std::string start = read_whole(entry, 4096).value_or("");
     const auto target = Fields{start.substr(0, start.find('\n'))}.text("soft_link");
-    if (target) return slot_ / *target;
+    if (target) entry = slot_ / *target;
   }
+  outputs_.note_resolved(entry);
   return entry;
 }
 
@@ -107,8 +127,9 @@ void Task::save_checkpoint(std::string_view bytes) {
   {
     const std::lock_guard lock{checkpoint_mutex_};
     status_.restart_period();  // On a full disk, do not try again at every safe point.
-    replace_whole(slot_ / kCheckpointFile, slot_ / "stoker_checkpoint.new", {seal(bytes), bytes},
-                  Durable::kYes);
+    const std::vector<Unwritten> unwritten = streams_.drain();
+    // An app that saves nothing keeps its state in files of its own, which may be ahead of this call.
+    write_checkpoint(slot_, bytes, bytes.empty() ? "" : outputs_.record(unwritten));
     loaded_checkpoint_.reset();
     status_.note_checkpoint();
   }
@@ -118,9 +139,12 @@ void Task::save_checkpoint(std::string_view bytes) {
 
 const std::optional<std::string>& Task::load_checkpoint() {
   const std::lock_guard lock{checkpoint_mutex_};
-  auto file = read_whole(slot_ / kCheckpointFile);
-  loaded_checkpoint_ = file ? unseal(std::move(*file)) : std::nullopt;
-  if (file && !loaded_checkpoint_) warn("the checkpoint is damaged, so the task starts from the beginning");
+  loaded_checkpoint_.reset();
+  if (auto checkpoint = read_checkpoint(slot_)) {
+    loaded_checkpoint_ = std::move(checkpoint->state);
+  } else if (exists(checkpoint_file(slot_))) {
+    warn("the checkpoint is damaged, so the task starts from the beginning");
+  }
   return loaded_checkpoint_;
 }
 
@@ -143,17 +167,32 @@ void Task::say_last_words() {
     }
     report_status(true);
   });
-  std::fflush(nullptr);
+}
+
+void Task::write_out_streams() {
+  const std::lock_guard lock{checkpoint_mutex_};
+  streams_.write_out();
 }
 
 void Task::obey(Verdict verdict) {
   if (verdict != Verdict::kQuit && verdict != Verdict::kAbort) return;
+  if (exits_ == Exits::kLibrary) exit_for(verdict);
+  stopped_by_ = verdict;
+  control_.let_threads_end();
+  throw Exception{STOKER_STOPPED, "the client has stopped the task"};
+}
+
+void Task::exit_for(Verdict verdict) {
+  write_out_streams();
   say_last_words();
   // The app did not choose this moment, so its other threads may still use what exit() would destroy.
   std::_Exit(verdict == Verdict::kAbort ? kAbortedByClient : 0);
 }
 
 int Task::conclude(int exit_status) {
+  // However the app ends after a stop, it has not done its work.
+  if (stopping()) exit_for(stopped_by_);
+  concluded_ = true;
   // The client must hear of a failure before it gives the card to another task of the same app.
   if (exit_status == 0) release();
   // Only eight bits reach the client, and a failure must not look like success.
@@ -166,7 +205,7 @@ int Task::conclude(int exit_status) {
   say_last_words();
   if (standalone_) {
     // The next run in this folder is a new task.
-    if (exit_status == 0) unlink((slot_ / kCheckpointFile).c_str());
+    if (exit_status == 0) unlink(checkpoint_file(slot_).c_str());
   } else if (guard([&] {
                replace_whole(slot_ / "boinc_finish_called", slot_ / "stoker_exit",
                              {std::to_string(exit_status), "\n"}, Durable::kNo);
@@ -178,16 +217,17 @@ int Task::conclude(int exit_status) {
 
 void Task::finish(int exit_status) { std::exit(conclude(exit_status)); }
 
+void Task::at_exit(int exit_status) {
+  if (concluded_) return;
+  if (const int concluded = conclude(exit_status); concluded != exit_status) std::_Exit(concluded);
+}
+
 bool Task::leave() {
   Life working = Life::kWorking;
   if (!gate_.present() || !life_.compare_exchange_strong(working, Life::kLeft)) return false;
   gate_.stop_receiving();
   if (monitor_.joinable()) monitor_.join();
-  // exit() would do this, for an app that has untied them from C's streams.
-  std::cout.flush();
-  std::clog.flush();
-  std::wcout.flush();
-  std::wclog.flush();
+  flush_standard_streams();  // As exit() would.
   if (const int exit_status = conclude(0)) std::exit(exit_status);
   return true;
 }
@@ -197,6 +237,7 @@ void Task::exit_temporarily(int seconds, std::string reason, bool tell_user) {
   if (trimmed(reason).empty()) reason = "the app gave no reason";
   warn(reason);
   std::ranges::replace(reason, '\n', ' ');
+  write_out_streams();
   say_last_words();
   if (standalone_) std::_Exit(EX_TEMPFAIL);
   guard([&] {

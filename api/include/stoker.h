@@ -31,7 +31,8 @@ enum {
   STOKER_ERROR_UNSUPPORTED = 4, /* The card or its driver lacks the feature. */
   STOKER_ERROR_DRIVER = 5,      /* The driver or the card is missing, or too old. Worth another try later. */
   STOKER_ERROR_MEMORY = 6,      /* The card is short of memory, or taken. Worth another try later. */
-  STOKER_PENDING = 7            /* Not finished yet. */
+  STOKER_PENDING = 7,           /* Not finished yet. */
+  STOKER_STOPPED = 8            /* Only after stoker_start_script(): the app is to exit. */
 };
 
 /* Why this thread's last call failed. Lasts until its next failure. */
@@ -51,6 +52,16 @@ STOKER_API const char* stoker_version(void);
 
 /* Joins the client, if there is one, and takes every `--device N` out of the arguments. Both may be null. */
 STOKER_API stoker_status stoker_start(int* argc, char** argv);
+
+/* The same for a script, whose interpreter has its own buffers and its own way to exit. argv[0] is the
+ * script, and a
+ * `--device` without a number stays. A stop does not end the process: the safe point returns, with
+ * STOKER_STOPPED if it returns a status. The task ends when the process calls exit(), and with that status
+ * unless it was stopped. */
+STOKER_API stoker_status stoker_start_script(int* argc, char** argv);
+
+/* Non-zero once a safe point has told a script to exit. */
+STOKER_API int stoker_is_stopping(void);
 
 /* Non-zero if no client runs this task. */
 STOKER_API int stoker_is_standalone(void);
@@ -122,8 +133,9 @@ STOKER_API void stoker_progress(double fraction_done);
  * Costs no system call while nothing is asked. */
 STOKER_API int stoker_safe_point(double fraction_done);
 
-/* Replaces the checkpoint, atomically and durably. A safe point: if the client wants the app to stop, this
- * does not return. */
+/* Replaces the checkpoint, atomically and durably, together with what the app has written so far. When the
+ * task resumes, what was added to its files after that is cut off. A safe point: if the client wants the app
+ * to stop, this does not return. */
 STOKER_API stoker_status stoker_save_checkpoint(const void* data, size_t size);
 
 /* Sets `data` to the last checkpoint, or to null if there is none. It lasts until the next load or save. */

@@ -9,3 +9,6 @@ if(STOKER_HAVE_CUDA)
   target_link_libraries(api_cards PRIVATE Stoker::cuda)
   target_compile_definitions(api_cards PRIVATE HAVE_CUDA)
 endif()
+
+add_executable(api_rows rows.cpp)
+target_link_libraries(api_rows PRIVATE Stoker::stoker)
