@@ -26,6 +26,7 @@ endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/Install.cmake)
+  add_subdirectory(python)
 endif()
 
 if(STOKER_CLIENT)

@@ -21,6 +21,6 @@ add_subdirectory(primes)
 if(STOKER_HAVE_CUDA)
   add_subdirectory(nbody)
   # The template has a CMakeLists.txt for life outside this project. Here it is only proved to compile.
-  add_library(app_template OBJECT template/main.cu)
+  add_library(app_template OBJECT ../templates/cuda/main.cu)
   target_link_libraries(app_template PRIVATE Stoker::cuda)
 endif()

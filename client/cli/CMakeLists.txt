@@ -16,6 +16,7 @@ target_link_libraries(
 )
 add_dependencies(stoker_cli stoker_probe)
 
-stoker_embed("${PROJECT_SOURCE_DIR}/api/examples/template/main.cu" template_main.inc)
-stoker_embed("${PROJECT_SOURCE_DIR}/api/examples/template/CMakeLists.txt" template_cmake.inc)
+foreach(file IN ITEMS cuda/CMakeLists.txt cuda/main.cu opencl/CMakeLists.txt opencl/main.cpp python/main.py)
+  stoker_embed("${PROJECT_SOURCE_DIR}/api/templates/${file}" "templates/${file}.inc")
+endforeach()
 target_include_directories(stoker_cli PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

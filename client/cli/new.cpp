@@ -1,4 +1,4 @@
-// `stoker new`. The template is compiled in, so that it is there however the program was installed.
+// `stoker new`. The templates are compiled in, so that they are there however the program was installed.
 #include "client/cli/new.h"
 
 #include <algorithm>
@@ -11,12 +11,38 @@
 namespace stoker::client {
 namespace {
 
-constexpr std::string_view kTemplateMain =
-#include "template_main.inc"
-    ;
-constexpr std::string_view kTemplateCmake =
-#include "template_cmake.inc"
-    ;
+struct AppTemplate {
+  std::string_view name, api, needs, main_name, main;
+  std::string_view cmake;  ///< Empty for a script.
+};
+
+constexpr std::array kAppTemplates{
+    AppTemplate{
+        "cuda",
+        "a CUDA",
+        "the CUDA Toolkit",
+        "main.cu",
+#include "templates/cuda/main.cu.inc"
+        ,
+#include "templates/cuda/CMakeLists.txt.inc"
+    },
+    AppTemplate{
+        "opencl",
+        "an OpenCL",
+        "OpenCL's headers",
+        "main.cpp",
+#include "templates/opencl/main.cpp.inc"
+        ,
+#include "templates/opencl/CMakeLists.txt.inc"
+    },
+    AppTemplate{
+        "python",
+        "a Python",
+        "Python 3.10 or later",
+        "main.py",
+#include "templates/python/main.py.inc"
+    },
+};
 
 // The name becomes a CMake target and a program, so it is held to what both allow.
 Result<> check_app_name(const std::string& name) {
@@ -41,32 +67,46 @@ std::string as_shell_word(const Path& path) {
   return plain ? path.native() : "'" + replace_all(path.native(), "'", "'\\''") + "'";
 }
 
-void print_next_steps(const Path& folder) {
+void print_next_steps(const Path& folder, const AppTemplate& app) {
   // The library lies beside this program, in a build folder and in an installation alike.
   const Path prefix = install_prefix();
+  fmt::print("Made {0}, whose {1} is {2} app. With {3}{4}, {5}run it so:\n\n  cd {0}\n",
+             as_shell_word(folder), app.main_name, app.api, app.needs,
+             prefix == "/usr" ? " and libstoker-dev" : "", app.cmake.empty() ? "" : "build and ");
+  if (app.cmake.empty()) {
+    fmt::print(
+        "  python3 {}    # Once for each Python or virtual environment\n"
+        "  echo 1000 > first\n"
+        "  stoker run --out results ./main.py first    # For a card, add --class cuda\n",
+        as_shell_word(prefix / "lib/python3/dist-packages/stoker"));
+    return;
+  }
   const bool searched = prefix == "/usr" || prefix == "/usr/local";
   fmt::print(
-      "Made {0}, whose main.cu is a CUDA app. With the CUDA Toolkit{3}, build and run it so:\n\n"
-      "  cd {0}\n"
-      "  cmake -B build{1} && cmake --build build\n"
+      "  cmake -B build{} && cmake --build build\n"
       "  echo 1000 > first\n"
-      "  stoker run --class cuda --out results build/{2} first\n",
-      as_shell_word(folder), searched ? "" : " -DCMAKE_PREFIX_PATH=" + as_shell_word(prefix),
-      folder.filename().native(), prefix == "/usr" ? " and libstoker-dev" : "");
+      "  stoker run --class {} --out results build/{} first\n",
+      searched ? "" : " -DCMAKE_PREFIX_PATH=" + as_shell_word(prefix), app.name, folder.filename().native());
 }
 
-Result<int> make_app(Path folder) {
+Result<int> make_app(Path folder, const std::string& kind) {
+  const auto app = std::ranges::find(kAppTemplates, kind, &AppTemplate::name);
+  if (app == kAppTemplates.end())
+    return fail("there is no template \"{}\"; choose cuda, opencl or python", kind);
   if (!folder.has_filename()) folder = folder.parent_path();
   const std::string name = folder.filename();
-  STOKER_TRY(check_app_name(name));
+  if (name.empty()) return fail("the app needs a name, as in: stoker new my_app");
+  if (!app->cmake.empty()) STOKER_TRY(check_app_name(name));
   std::error_code unreadable;
   if (path_exists(folder) && !(is_directory(folder, unreadable) && is_empty(folder, unreadable))) {
     return fail("{} exists already; choose another name", folder.native());
   }
   STOKER_TRY(make_folders(folder));
-  STOKER_TRY(write_file(folder / "main.cu", kTemplateMain));
-  STOKER_TRY(write_file(folder / "CMakeLists.txt", replace_all(kTemplateCmake, "my_app", name)));
-  print_next_steps(folder);
+  STOKER_TRY(write_file(folder / app->main_name, app->main, app->cmake.empty() ? 0777 : 0666));
+  if (!app->cmake.empty()) {
+    STOKER_TRY(write_file(folder / "CMakeLists.txt", replace_all(app->cmake, "my_app", name)));
+  }
+  print_next_steps(folder, *app);
   return 0;
 }
 
@@ -74,13 +114,18 @@ Result<int> make_app(Path folder) {
 
 Command new_command() {
   auto name = std::make_shared<std::string>();
+  auto kind = std::make_shared<std::string>("cuda");
   return {.name = "new",
-          .help = "Starts a CUDA app from a template.",
+          .help = "Starts an app in CUDA, OpenCL or Python from a template.",
           .options = {{.name = "NAME",
                        .target = name.get(),
                        .help = "The folder to make, which also names the program.",
-                       .required = true}},
-          .run = [name] { return make_app(*name); }};
+                       .required = true},
+                      {.name = "--template",
+                       .target = kind.get(),
+                       .help = "cuda (the default), opencl or python.",
+                       .value_name = "KIND"}},
+          .run = [name, kind] { return make_app(*name, *kind); }};
 }
 
 }  // namespace stoker::client

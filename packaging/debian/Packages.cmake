@@ -34,14 +34,14 @@ string(CONCAT CPACK_DEBIAN_CLIENT_DESCRIPTION
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libstoker-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_RECOMMENDS "ocl-icd-opencl-dev | opencl-dev")
-set(CPACK_DEBIAN_LIBRARY_PACKAGE_SUGGESTS "cmake, stoker")
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_SUGGESTS "cmake, python3 (>= 3.10), stoker")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_CONTROL_EXTRA "${here}/triggers")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 string(CONCAT CPACK_DEBIAN_LIBRARY_DESCRIPTION
     "library for science apps that run under Stoker or BOINC\n"
     "libstoker finds an app's card, keeps its checkpoint and hands the card on.\n"
-    "This package has its headers, its static and shared libraries, and its files\n"
-    "for CMake and pkg-config.")
+    "This package has its headers, its static and shared libraries, its files for\n"
+    "CMake and pkg-config, and its module for Python.")
 
 include(CPack)

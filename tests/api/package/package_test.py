@@ -51,6 +51,9 @@ class Installed(Outside):
         for program in "c/build/app", "c/build/app_shared", "cpp/build/app", "./by_pkg_config":
             self.expect_runs(program)
         self.assertIn(b"API_VERSION_7.4.0", (self.folder / "c/build/app").read_bytes())
+        loaded = self.run_(sys.executable, "-B", "-c", "import stoker; stoker.start(); print(*open('/proc/self/maps'))",
+                           PYTHONPATH=prefix / "lib/python3/dist-packages")
+        self.assertIn(f"{lib.resolve()}/libstoker.so", loaded)
 
     def test_it_exports_only_its_own_names_and_needs_only_the_runtimes(self):
         libraries = list((OUTPUT / "lib").glob("libstoker*.so"))
@@ -103,6 +106,31 @@ class New(Outside):
         if (OUTPUT / "lib/cmake/Stoker/stoker_cuda_targets.cmake").exists():
             self.build("apps/my-darts", f"-DCMAKE_PREFIX_PATH={OUTPUT}", "-DCMAKE_CUDA_ARCHITECTURES=75-virtual")
             self.assertIn("stoker: ", self.run_("apps/my-darts/build/my-darts", status=75, CUDA_VISIBLE_DEVICES=""))
+
+    def expect_pi(self, program, *flags, **environment):
+        (self.folder / "first").write_text("20\n")
+        (self.folder / "bad").write_text("many\n")
+        said = self.run_(STOKER, "run", *flags, "--out", "results", program, "first", "bad", status=1, **environment)
+        self.assertIn("write the number of rounds", said)
+        self.assertAlmostEqual(float((self.folder / "results/first/out").read_text()), 3.1416, delta=0.03)
+
+    def test_the_opencl_template_runs(self):
+        self.assertIn("--class opencl", self.run_(STOKER, "new", "--template", "opencl", "darts"))
+        self.build("darts", f"-DCMAKE_PREFIX_PATH={OUTPUT}", "-DCMAKE_BUILD_TYPE=Debug")
+        self.expect_pi("darts/build/darts", "--class", "opencl")
+
+    def test_the_python_template_runs_in_a_virtual_environment_as_advised(self):
+        advice = self.run_(STOKER, "new", "--template", "python", "darts")
+        self.run_(sys.executable, "-m", "venv", "--without-pip", "env")
+        active = {"PATH": f"{self.folder}/env/bin:{os.environ['PATH']}", "PYTHONDONTWRITEBYTECODE": "1"}
+        self.assertIn("ModuleNotFoundError", self.run_("darts/main.py", status=1, **active))
+        for _ in range(2):
+            self.run_("sh", "-c", re.search(r"^  (python3 .*)", advice, re.MULTILINE)[1], **active)
+        self.expect_pi("darts/main.py", **active)
+
+    def test_an_unknown_template_is_refused(self):
+        self.assertIn("cuda, opencl or python", self.run_(STOKER, "new", "--template", "rust", "darts", status=2))
+        self.assertFalse((self.folder / "darts").exists())
 
     def test_it_overwrites_nothing_and_refuses_what_cmake_would(self):
         refused = {"c": "exists already", "my app": "cannot name", "a)b": "cannot name", "all": "keeps the name"}
