@@ -93,6 +93,26 @@ const xml::Fields<ShareSettings>& ShareSettings::fields() {
   return table;
 }
 
+const xml::Fields<ConfinementSettings>& ConfinementSettings::fields() {
+  using C = ConfinementSettings;
+  static const xml::Fields<C> table{
+      name_field("project", "A project's URL or name.", &C::project),
+      name_field("app", kAppHelp, &C::app),
+      {repeated("read", "A file or folder to read and execute, by its full path."), &C::read},
+      {repeated("write", "One to write to as well."), &C::write},
+  };
+  return table;
+}
+
+void ConfinementSettings::check(const xml::Element& element, xml::Findings& findings) const {
+  if (read.empty() && write.empty())
+    findings.add(element, "<confinement> opens nothing", "put <read> or <write> in it");
+  for (const xml::Element& child : element.children) {
+    if ((child.name != "read" && child.name != "write") || child.text.starts_with('/')) continue;
+    findings.add(child, fmt::format("<{}> does not hold a full path", child.name), "begin it with /");
+  }
+}
+
 const xml::Fields<StokerConfig>& StokerConfig::fields() {
   using S = StokerConfig;
   static const xml::Fields<S> table{
@@ -110,6 +130,9 @@ const xml::Fields<StokerConfig>& StokerConfig::fields() {
       {{"restart_hung", "Restart such a task from its checkpoint."}, &S::restart_hung},
       {{"force_device_flag", "Pass --device to every project's GPU apps."}, &S::force_device_flag},
       {repeated("force_device_flag_for", "The same for some apps only."), &S::force_device_flag_for},
+      {repeated("confinement",
+                "More that a project's or app's confined tasks may reach, or all if it names none."),
+       &S::confinements},
       {repeated("unconfined", "A project or app that may read and write all that the daemon can."),
        &S::unconfined},
       {{"metrics_port", "Serve Prometheus metrics on this port of 127.0.0.1. 0 is off.", 0, 65535},

@@ -54,6 +54,18 @@ struct ShareSettings {
   [[nodiscard]] static const xml::Fields<ShareSettings>& fields();
 };
 
+/// Opens more of the host's files to a project, an app, or all.
+struct ConfinementSettings {
+  std::string project;
+  std::string app;
+  std::vector<std::string> read;
+  std::vector<std::string> write;
+  SourceLine where;
+
+  [[nodiscard]] static const xml::Fields<ConfinementSettings>& fields();
+  void check(const xml::Element& element, xml::Findings& findings) const;
+};
+
 struct StokerConfig {
   std::vector<CardSettings> cards;
   std::vector<ShareSettings> shares;
@@ -68,6 +80,7 @@ struct StokerConfig {
   bool restart_hung = false;
   bool force_device_flag = false;
   std::vector<WorkChoice> force_device_flag_for;
+  std::vector<ConfinementSettings> confinements;
   std::vector<WorkChoice> unconfined;
   int metrics_port = 0;
 

@@ -328,7 +328,7 @@ Result<Job> LocalProject::describe(const Assignment& assignment) {
   const Path project_dir = info().folder;
   STOKER_TRY(make_folders(project_dir));
   if (offer->request.confine)
-    job.confinement = {project_dir, {offer->request.program, job.program, row.input}};
+    job.confinement = {project_dir, {offer->request.program, job.program, row.input}, {job.program}};
   const std::string name = name_of(assignment.task);
   job.init_data = xml::Writer{}
                       .add("app_name", offer->app_name)

@@ -72,6 +72,17 @@ std::vector<std::string> alt_platforms(const config::ClientOptions& options) {
   return platforms;
 }
 
+OpenedPaths opened_paths(const Settings& settings, const sched::Project& project,
+                         const sched::AppVersion& version) {
+  OpenedPaths opened;
+  for (const config::ConfinementSettings& rule : settings.stoker.confinements) {
+    if (!matches(sched::WorkPattern{rule.project, rule.app}, project, version)) continue;
+    opened.read.insert(opened.read.end(), rule.read.begin(), rule.read.end());
+    opened.write.insert(opened.write.end(), rule.write.begin(), rule.write.end());
+  }
+  return opened;
+}
+
 }  // namespace
 
 Benchmark cpu_benchmark(Store& store, const std::string& cpu_model, Measure when, Time now) {
@@ -121,7 +132,8 @@ remote::RemoteSettings remote_settings(const Settings& settings, const HostFacts
       .disk_left_free = gib(std::min(preferences.disk_min_free_gb, 1e6)),
       .reports_at_once = std::bind_front(&Settings::reports_at_once, &settings),
       .runs_unconfined = std::bind_front(&Settings::runs_unconfined, &settings),
-      .forces_device_flag = std::bind_front(&Settings::forces_device_flag, &settings)};
+      .forces_device_flag = std::bind_front(&Settings::forces_device_flag, &settings),
+      .opened_paths = std::bind_front(opened_paths, std::cref(settings))};
 }
 
 std::vector<KnownProject> known_projects(const remote::Projects& projects) {

@@ -47,6 +47,9 @@ struct RemoteSettings {
   AppTest reports_at_once = [](auto&&...) { return false; };
   AppTest runs_unconfined = [](auto&&...) { return false; };
   AppTest forces_device_flag = [](auto&&...) { return false; };
+  std::function<OpenedPaths(const sched::Project&, const sched::AppVersion&)> opened_paths = [](auto&&...) {
+    return OpenedPaths{};
+  };
 };
 
 class HostRecord;

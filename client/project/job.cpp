@@ -38,6 +38,19 @@ void set_priority(Job& job, const RemoteSettings& settings, bool special) {
   job.idle_priority = !special;
 }
 
+/// A project whose programs are the user's own is confined too, since an app could write `app_info.xml`.
+std::optional<Confinement> confinement_of(const ProjectContext& project, const ProjectTask& task) {
+  const sched::AppVersion& version = *task.version->published;
+  if (project.settings.runs_unconfined(project.for_scheduler(), version)) return std::nullopt;
+  Confinement confinement{.project_dir = project.folder(),
+                          .opened = project.settings.opened_paths(project.for_scheduler(), version),
+                          .project_url = project.account.master_url};
+  for (const protocol::FileRef& ref : task.version->info.files) {
+    if (project.anonymous) confinement.builds.push_back(project.folder() / ref.file);
+  }
+  return confinement;
+}
+
 void write_account_part(xml::Writer& out, const ProjectContext& project) {
   const protocol::Profile& profile = project.state.profile;
   out.add("userid", profile.user_id).add("teamid", profile.team_id).add("hostid", project.state.host_id);
@@ -119,9 +132,7 @@ Result<Job> make_job(const ProjectContext& project, const ProjectTask& task, con
     job.memory_bound =
         std::min(task.workunit.memory_bound, job.memory_bound.value_or(task.workunit.memory_bound));
   }
-  if (!project.settings.runs_unconfined(project.for_scheduler(), *task.version->published)) {
-    job.confinement = {project.folder()};
-  }
+  job.confinement = confinement_of(project, task);
   set_priority(job, project.settings,
                !assignment.cards.empty() || assignment.usage.cpus < 1 || version.is_wrapper);
   return job;

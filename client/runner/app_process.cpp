@@ -9,11 +9,14 @@
 #include "client/runner/assignment.h"
 #include "client/runner/confinement.h"
 #include "client/runner/init_data.h"
+#include "client/runner/refusal.h"
 #include "client/runner/slot.h"
 #include "client/runner/stderr_limit.h"
 
 namespace stoker::client {
 namespace {
+
+constexpr off_t kLongestComplaint = 16 << 10;
 
 keeper::Orders orders_for(const Launch& launch, Seconds patience, bool confined) {
   keeper::Orders orders{.patience_seconds = static_cast<std::int32_t>(patience.count()),
@@ -68,10 +71,11 @@ Result<KeeperSetup> AppProcess::keeper_setup() const {
   STOKER_TRY(out);
   auto err = open_regular(launch_.slot / kStderrName, kAppend);
   STOKER_TRY(err);
-  auto ruleset = confined ? make_ruleset(launch_, settings_.data_dir) : UniqueFd{};
-  STOKER_TRY(ruleset);
-  return KeeperSetup{settings_.keeper_program, launch_.slot,  std::move(*environment), std::move(*out),
-                     std::move(*err),          record_.get(), std::move(*ruleset)};
+  auto bounds = confined ? make_bounds(launch_, settings_) : Bounds{};
+  STOKER_TRY(bounds);
+  return KeeperSetup{settings_.keeper_program, launch_.slot,  std::move(*environment),    std::move(*out),
+                     std::move(*err),          record_.get(), std::move(bounds->ruleset), {},
+                     std::move(bounds->view)};
 }
 
 Result<> AppProcess::write_init_data() const {
@@ -144,11 +148,13 @@ void AppProcess::greeted(keeper::Hello hello, UniqueFd gate) {
   look_for_finish_line();
 }
 
-std::optional<int> AppProcess::finish_line_of(int pid) const {
-  constexpr off_t kTail = 4096;
+std::string AppProcess::last_words(off_t limit) const {
   const off_t added = size_beneath(launch_.slot, kStderrName).value_or(Bytes{}).count - old_stderr_bytes_;
-  const auto text = read_tail(launch_.slot / kStderrName, added < 0 ? kTail : std::min(added, kTail));
-  return announced_finish(text.value_or(""), pid);
+  return read_tail(launch_.slot / kStderrName, added < 0 ? limit : std::min(added, limit)).value_or("");
+}
+
+std::optional<int> AppProcess::finish_line_of(int pid) const {
+  return announced_finish(last_words(4096), pid);
 }
 
 bool AppProcess::look_for_finish_line() {
@@ -307,6 +313,8 @@ ProcessExit AppProcess::read_exit() {
     exit.shortage = {fmt::format("{} ends as soon as it starts", settings_.keeper_program.native()),
                      Shortage::kOwnProgram};
   }
+  if (exit.kind == ProcessExit::Kind::kFailed && launch_.job.confinement && confinement_available())
+    exit.refusal = find_refusal(launch_, settings_, last_words(kLongestComplaint), *record);
   exit.progress = meter_.progress(loop_.uptime());
   exit.peak_memory = meter_.peak_memory();
   return exit;

@@ -59,6 +59,8 @@ class AppProcess : public TaskProcess {
   void greeted(keeper::Hello hello, UniqueFd gate);
   void call_probe();
   void report_exit(ProcessExit exit);
+  /// The end of what this process has added to `stderr.txt`.
+  [[nodiscard]] std::string last_words(off_t limit) const;
   [[nodiscard]] std::optional<int> finish_line_of(int pid) const;
   /// Returns whether the line is there.
   bool look_for_finish_line();

@@ -10,7 +10,7 @@
 namespace stoker::client {
 namespace {
 
-constexpr int kDescriptorsForAStart = 10;
+constexpr int kDescriptorsForAStart = 11;
 constexpr int kDescriptorsToAdopt = 7;
 /// With these, the tasks that run can still be collected, uploaded and reported.
 constexpr int kDescriptorsInReserve = 12;

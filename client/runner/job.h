@@ -43,10 +43,19 @@ struct SlotFile {
   bool output = false;  ///< The target counts towards the disk bound, and is synced before the task is done.
 };
 
+/// What the owner's settings open to a confined app.
+struct OpenedPaths {
+  std::vector<Path> read;
+  std::vector<Path> write;
+};
+
 /// What a confined app may touch, besides the system, its drivers and its slot.
 struct Confinement {
   Path project_dir;  ///< It reads and writes here, so nothing found here is trusted either.
   std::vector<Path> readable;
+  std::vector<Path> builds;  ///< The owner's own programs, which may lie anywhere: see own_builds.h.
+  OpenedPaths opened;
+  std::string project_url;  ///< For advice on `stoker.xml`. None if a flag asked for the confinement.
 };
 
 struct Job {

@@ -42,7 +42,7 @@ Result<int> KeeperLink::spawn(KeeperToken token, const KeeperSetup& setup,
   std::vector<int> inherited{setup.out.get(), setup.err.get(), listener.get(), setup.record};
   if (resting && wake(*resting, setup, inherited)) return child_ = resting->child;
   if (resting) reap(loop_, resting->child);
-  inherited.insert(inherited.end(), {setup.ruleset.get(), setup.mps_lease.get()});
+  inherited.insert(inherited.end(), {setup.ruleset.get(), setup.mps_lease.get(), setup.view.get()});
   return spawn_detached({{setup.program}, setup.slot, setup.environment, inherited}).map([this](int pid) {
     return child_ = pid;
   });

@@ -24,6 +24,7 @@ struct KeeperSetup {
   int record = -1;
   UniqueFd ruleset;    ///< None for a task that is not confined.
   UniqueFd mps_lease;  ///< None for a task that is not under MPS.
+  UniqueFd view;       ///< Goes with the ruleset.
 };
 
 /// A keeper whose app has finished its task and waits for another. Dropping it sends both home.

@@ -18,6 +18,12 @@ struct ExitEvidence {
   bool boinc_app = false;
 };
 
+/// What confinement had to do with a failure.
+struct Refusal {
+  std::string what;  ///< Empty if the app's words point to nothing.
+  std::string mend;
+};
+
 struct ProcessExit {
   enum class Kind {
     kSucceeded,
@@ -37,7 +43,8 @@ struct ProcessExit {
 
   sched::Progress progress;
   Bytes peak_memory;
-  bool process_stays = false;  ///< Only its task has ended, and it waits for another.
+  bool process_stays = false;      ///< Only its task has ended, and it waits for another.
+  std::optional<Refusal> refusal;  ///< Set if it has failed, and was confined.
 };
 
 /// Leaves out what the process used.

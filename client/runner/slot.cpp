@@ -9,12 +9,15 @@
 #include "base/beneath.h"
 #include "base/xml/writer.h"
 #include "client/runner/app_messages.h"
+#include "client/runner/grants.h"
+#include "client/runner/own_builds.h"
 
 namespace stoker::client {
 namespace {
 
 namespace fs = std::filesystem;
 constexpr std::string_view kMarkerPrefix = "stoker_task_";
+constexpr Bytes kTemporaryAllowance{std::int64_t{4} << 30};
 
 Result<> make_parents(const Path& slot, const Path& name) {
   Path folder = slot;
@@ -28,10 +31,17 @@ Result<> make_parents(const Path& slot, const Path& name) {
 }
 
 /// Another task may have put a link to a secret in place of the file, in a project folder that it can write.
+/// The owner may have put one to a program there.
 Result<UniqueFd> open_source(const Path& from, const Job& job) {
   if (!job.confinement) return open_file(from, O_RDONLY);
-  const Path& root = job.confinement->project_dir;
-  return open_beneath(root, from.lexically_normal().lexically_relative(root), O_RDONLY);
+  const Confinement& own = *job.confinement;
+  const Path path = from.lexically_normal();
+  if (std::ranges::count(own.builds, path) > 0) {
+    const Path real = real_path(path);
+    const bool in_data_dir = lies_within(real, real_path(own.project_dir / "../.."));
+    if (UniqueFd program = in_data_dir ? UniqueFd{} : open_program(real)) return program;
+  }
+  return open_beneath(own.project_dir, path.lexically_relative(own.project_dir), O_RDONLY);
 }
 
 /// A crash must leave the whole file or none, since one that exists is never made again.
@@ -74,8 +84,8 @@ Result<> place(const Path& slot, const Job& job, const SlotFile& file) {
 Result<> drop_partial_output(const Path& slot, const Job& job) {
   const auto could_be_checkpoint = [&](const Path& entry) {
     const std::string name = entry.filename();
-    return name != kStdoutName && name != kStderrName && name != kInitDataName &&
-           !name.starts_with("boinc_") && !name.starts_with(kMarkerPrefix) &&
+    return name != kStdoutName && name != kStderrName && name != kInitDataName && name != kTmpName &&
+           name != kVarTmpName && !name.starts_with("boinc_") && !name.starts_with(kMarkerPrefix) &&
            std::ranges::count(job.files, name, &SlotFile::name) == 0;
   };
   if (!path_exists(slot / kStdoutName)) return {};
@@ -201,9 +211,11 @@ Bytes disk_use(const Path& slot, const Job& job) {
     if (S_ISREG(status.st_mode)) total.count += status.st_size;
   };
   // What a shortage hides is counted the next time.
+  for (const std::string_view name : {kTmpName, kVarTmpName}) (void)walk(slot / name, count);
+  total = Bytes{-std::min(total, kTemporaryAllowance).count};
   (void)walk(slot, count);
   (void)walk_linked_outputs(slot, job, count);
-  return total;
+  return std::max(total, Bytes{});
 }
 
 }  // namespace stoker::client

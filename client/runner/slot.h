@@ -14,6 +14,9 @@ constexpr std::string_view kFinishName = "boinc_finish_called";
 constexpr std::string_view kAppLockName = "boinc_lockfile";
 constexpr std::string_view kTemporaryExitName = "boinc_temporary_exit";
 constexpr std::string_view kExcuseName = "stoker_excusable";
+/// What a confined app sees as /tmp and /var/tmp.
+constexpr std::string_view kTmpName = "stoker_tmp";
+constexpr std::string_view kVarTmpName = "stoker_var_tmp";
 
 /// The file that says whose slot this is, and holds the keeper's record. The store alone would not do: after
 /// a power cut it may lag behind the folder, and a task must never resume from another's checkpoint.
@@ -40,7 +43,8 @@ void remove_linked_outputs(const Path& slot, const Job& job);
 /// Flushes all that the app wrote to the disk, with the names that lead to it.
 [[nodiscard]] Result<> sync_outputs(const Path& slot, const Job& job);
 
-/// What counts towards the job's disk bound.
+/// What counts towards the job's disk bound. A project has not reckoned with what its app puts in /tmp, so
+/// that counts only beyond an allowance.
 [[nodiscard]] Bytes disk_use(const Path& slot, const Job& job);
 
 }  // namespace stoker::client

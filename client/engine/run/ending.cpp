@@ -84,6 +84,13 @@ std::optional<Outcome> outcome_of(const Stopping& run, const event::Exited& exit
       fmt::format("exited {} times without a checkpoint; the last time: {}", kMostGiveUps + 1, exit.message)};
 }
 
+/// The first failure says so, and the breaker keeps the next few from becoming a queue.
+effect::Say explain(const Refusal& refusal, Outcome& outcome) {
+  if (refusal.what.empty()) return {Severity::kInfo, "ran confined; " + refusal.mend};
+  outcome.message += "; " + refusal.what;
+  return {Severity::kNotice, fmt::format("{}; {}", refusal.what, refusal.mend)};
+}
+
 Step requeue(const Stopping& run, const ProcessExit& exit, std::vector<Effect> effects) {
   const bool by_itself = exit.kind != ExitKind::kInterrupted;
   const bool standby_failed = run.standby && by_itself && !exit.shortage;
@@ -126,6 +133,7 @@ Step after_exit(const Stopping& run, event::Exited exited, Instant now) {
   auto outcome = outcome_of(run, exited);
   if (!outcome) return requeue(run, exit, std::move(effects));
 
+  if (exit.refusal && !run.aborted) effects.emplace_back(explain(*exit.refusal, *outcome));
   outcome->run_time = std::max(outcome->run_time, exit.progress.run_time);
   outcome->cpu_time = std::max(outcome->cpu_time, exit.progress.cpu_time);
   outcome->peak_memory = exit.peak_memory;

@@ -10,24 +10,31 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 namespace stoker::client::keeper {
 namespace {
 
 struct Launch {
   const Orders& orders;
+  const View& view;
   char* const* argv;
   AppSockets sockets;
   int& start_errno;
+  bool private_view = view.wanted();
+  bool has_view = false;
 };
 
-bool confine() {
+bool confine(const Launch& launch) {
+  launch.view.allow(launch.private_view ? ViewStep::kAllowIfPrivate : ViewStep::kAllowIfShared);
+  // It is the same folder, and a socket's path has at most 107 bytes.
+  if (launch.private_view) ::setenv("TMPDIR", "/tmp", 1);
   return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
          ::syscall(SYS_landlock_restrict_self, kRulesetFd, 0) == 0;
 }
 
 int become_app(void* context) {
-  const Launch& launch = *static_cast<Launch*>(context);
+  Launch& launch = *static_cast<Launch*>(context);
   const Orders& orders = launch.orders;
   ::setpgid(0, 0);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -38,7 +45,9 @@ int become_app(void* context) {
   if (orders.idle_priority) ::sched_setscheduler(0, SCHED_IDLE, &no_priority);
   if (CPU_COUNT(&orders.cpus) > 0) ::sched_setaffinity(0, sizeof orders.cpus, &orders.cpus);
 
-  if (!orders.confined || confine()) {
+  if (launch.private_view && !launch.view.enter()) return 127;
+  launch.has_view = true;
+  if (!orders.confined || confine(launch)) {
     ::dup2(launch.sockets.gate, kAppGateFd);
     ::closefrom(::dup2(launch.sockets.line, kAppLineFd) < 0 ? kAppLineFd : kAppLineFd + 1);
     sigset_t none;
@@ -63,15 +72,25 @@ bool each_child(Visit visit) {
 
 }  // namespace
 
-pid_t start_app(const Orders& orders, char* const* argv, AppSockets sockets, int& start_errno) {
+pid_t start_app(const Orders& orders, const View& view, char* const* argv, AppSockets sockets,
+                Record& record) {
   // Orphans of the app then become our children, and not init's.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   // execvp() may copy argv to the stack. Only the pages that are touched cost anything.
   alignas(16) static std::array<char, 2 << 20> stack;
-  Launch launch{orders, argv, sockets, start_errno};
-  const pid_t app =
-      ::clone(become_app, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
-  if (app < 0) start_errno = errno;
+  Launch launch{orders, view, argv, sockets, record.start_errno};
+  const auto spawn = [&launch] {
+    return ::clone(become_app, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
+  };
+  pid_t app = spawn();
+  // Hosts refuse a namespace in many ways and at any step, so only trying tells.
+  if (app > 0 && launch.private_view && !launch.has_view) {
+    ::waitpid(app, nullptr, 0);
+    launch.private_view = false;
+    record.shared_view = true;
+    app = spawn();
+  }
+  if (app < 0) record.start_errno = errno;
   return app;
 }
 

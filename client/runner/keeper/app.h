@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "client/runner/keeper/view.h"
 #include "client/runner/keeper/wire.h"
 
 namespace stoker::client::keeper {
@@ -13,8 +14,9 @@ struct AppSockets {
   int line = -1;  ///< It may have none.
 };
 
-/// Runs `argv` in a process group of its own. Sets `start_errno` if it cannot.
-pid_t start_app(const Orders& orders, char* const* argv, AppSockets sockets, int& start_errno);
+/// Runs `argv` in a process group of its own. Notes in `record` how that went.
+pid_t start_app(const Orders& orders, const View& view, char* const* argv, AppSockets sockets,
+                Record& record);
 
 /// Once the app has exited, its orphans are among them.
 [[nodiscard]] bool has_children_besides(pid_t app);

@@ -76,7 +76,7 @@ bool Keeper::start() {
 
   // Landlock binds a process to its first slot for good.
   if (!orders_.confined) sockets.line = open_pair(line_);
-  app_ = start_app(orders_, argv.data(), sockets, record_.start_errno);
+  app_ = start_app(orders_, view_, argv.data(), sockets, record_);
   close_once(sockets.gate);
   close_once(sockets.line);
   greet();

@@ -7,6 +7,7 @@
 
 #include "client/runner/keeper/mps_lease.h"
 #include "client/runner/keeper/packet.h"
+#include "client/runner/keeper/view.h"
 #include "client/runner/keeper/wire.h"
 
 namespace stoker::client::keeper {
@@ -45,6 +46,7 @@ class Keeper {
   void dismiss();
 
   MpsLease mps_;
+  View view_;
   Stage stage_ = Stage::kWorking;
   Orders orders_;
   Record record_;

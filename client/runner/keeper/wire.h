@@ -27,6 +27,7 @@ constexpr int kListenerFd = 3;  ///< SOCK_SEQPACKET. One client is served at a t
 constexpr int kRecordFd = 4;    ///< Receives the Record.
 constexpr int kRulesetFd = 5;   ///< A Landlock ruleset, if the Orders say `confined`.
 constexpr int kMpsLeaseFd = 6;  ///< Open only if the app is under MPS: see mps/wire.h.
+constexpr int kViewFd = 7;      ///< Open only if it is confined: see view_wire.h.
 
 // A resting keeper gets descriptors 1 to 4 attached to a packet, which holds the variables that differ for
 // the new task, each ending in NUL.
@@ -68,6 +69,7 @@ struct Record {
   double cpu_seconds = 0;
   std::int64_t peak_bytes = 0;
   std::int32_t app_pid = 0;  ///< A keeper of the first release writes nothing from here on.
+  bool shared_view = false;  ///< The host refused the app temporary folders of its own.
 };
 
 constexpr const char* kBootIdFile = "/proc/sys/kernel/random/boot_id";

@@ -29,6 +29,8 @@ class UnmatchedRuleFinder {
     for (const config::CardSettings& card : settings_.stoker.cards) check_card(card);
     for (const config::ShareSettings& share : settings_.stoker.shares)
       check_work(share.project, "", share.where);
+    for (const config::ConfinementSettings& rule : settings_.stoker.confinements)
+      check_work(rule.project, rule.app, rule.where);
     return std::move(found_);
   }
 

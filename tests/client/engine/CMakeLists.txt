@@ -1,2 +1,2 @@
 stoker_test(engine stoker_engine)
-add_dependencies(test_engine scripted_app)
+add_dependencies(test_engine scripted_app own_build)

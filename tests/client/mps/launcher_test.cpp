@@ -358,7 +358,7 @@ TEST_F(MpsLauncher, AConfinedAppReachesItsServerOnlyUnderMps) {
   if (!confinement_available()) GTEST_SKIP() << confinement_available().error().message;
   const std::string script = fmt::format(R"(try() {{ if (eval "$2") > /dev/null 2>&1; then echo $1; fi; }}
 try joins 'echo $$ >> $CUDA_MPS_PIPE_DIRECTORY/clients'
-try plants 'touch $CUDA_MPS_PIPE_DIRECTORY/new'
+try plants 'ln -s / $CUDA_MPS_PIPE_DIRECTORY/new'
 try shares 'echo > /dev/shm/stoker-test-$$ && rm /dev/shm/stoker-test-$$'
 {})",
                                          kWork);
@@ -366,7 +366,7 @@ try shares 'echo > /dev/shm/stoker-test-$$ && rm /dev/shm/stoker-test-$$'
     Task& task = add(script, percent);
     task.launch.job.confinement = {data_ / "project"};
     end(start(task));
-    EXPECT_EQ(output(task), percent > 0 ? "joins\n" : "");
+    EXPECT_EQ(output(task), percent > 0 ? "joins\nshares\n" : "shares\n");
   }
 }
 

@@ -96,6 +96,17 @@ TEST(Settings, AppConfigGivesLimitsAndUsage) {
   EXPECT_FALSE(settings.reports_at_once(kHome, {.app_name = "b"}));
 }
 
+TEST(Settings, ARuleForConfinementWithAMistakeOpensNothing) {
+  const Settings settings = load_one("stoker.xml", R"(<stoker>
+<confinement><project>P</project><read>/a</read><read>/b</read><write>/c</write></confinement>
+<confinement><project/><read>/a</read></confinement>
+<confinement><read>~/lib</read></confinement>
+<confinement><app>a</app></confinement></stoker>)");
+  EXPECT_THAT(settings.mistakes, SizeIs(3));
+  ASSERT_THAT(settings.stoker.confinements, SizeIs(1));
+  EXPECT_THAT(settings.stoker.confinements[0].read, SizeIs(2));
+}
+
 TEST(Settings, StokerXmlGivesRulesForCards) {
   const Settings settings = load_one("stoker.xml", R"(<stoker>
 <card><model>RTX 4090</model><tasks><app>a</app><at_once>3</at_once><at_most>2</at_most></tasks></card>
