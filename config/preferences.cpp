@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/xml/characters.h"
+#include "base/xml/repair.h"
+#include "base/xml/scanner.h"
 #include "base/xml/writer.h"
 
 namespace stoker::config {
@@ -119,6 +122,47 @@ xml::Fields<Prefs> preference_fields() {
   return with_unused(std::move(table), "venue host_specific source_scheduler override_file_present");
 }
 
+void put_on_line(xml::Element& element, int line) {
+  element.line = line;
+  for (xml::Element& child : element.children) put_on_line(child, line);
+}
+
+/// Servers store the account's preferences unchecked, so they are read as leniently as BOINC does. A venue
+/// that is not closed ends at the next. Nothing if the text is not whole.
+std::optional<xml::Element> scan_account_file(std::string_view text) {
+  xml::Scanner scanner{text};
+  if (!scanner.enter("global_preferences")) return std::nullopt;
+  xml::Element root{.name = "global_preferences"};
+  std::optional<std::size_t> venue;  // Among the root's children.
+  int line = 1;
+  const char* counted = text.data();
+  while (const auto tag = scanner.next()) {
+    line += static_cast<int>(std::count(counted, tag->whole.data(), '\n'));
+    counted = tag->whole.data();
+    if (tag->closes(root.name)) return root;
+    std::optional<xml::Element> child;
+    if (tag->name == "venue") {
+      venue.reset();
+      if (!tag->opens("venue")) continue;
+      venue = root.children.size();
+      root.children.push_back({.name = "venue", .line = line});
+      root.children.back().attributes.emplace("name", tag->attribute("name").value_or(""));
+    } else if (auto value = scanner.value(*tag)) {
+      const auto named = [&](const auto& one) { return one.spec.name == tag->name; };
+      const bool says_nothing =
+          value->empty() && !tag->is_set("") && std::ranges::any_of(kSwitchPreferences, named);
+      if (!says_nothing) child = {.name = std::string{tag->name}, .text = std::move(*value)};
+    } else if (tag->kind == xml::Tag::Kind::kStart && tag->name != root.name) {
+      if (auto whole = scanner.element(*tag)) child = std::move(*whole);
+    }
+    if (!child) continue;
+    put_on_line(*child, line);
+    const bool for_all = child->name == "mod_time" || child->name == "source_project";
+    (venue && !for_all ? root.children[*venue] : root).children.push_back(std::move(*child));
+  }
+  return std::nullopt;
+}
+
 Prefs read_account_set(xml::Element set, xml::Findings& findings) {
   Prefs out{.run_if_user_active = false,
             .run_gpu_if_user_active = false,
@@ -127,11 +171,13 @@ Prefs read_account_set(xml::Element set, xml::Findings& findings) {
   const auto specs = xml::specs_of<Prefs::fields>();
   std::set<std::string> seen;
   set.text.clear();
+  std::ranges::reverse(set.children);  // The last of a name counts.
   std::erase_if(set.children, [&](const xml::Element& child) {
     const auto spec = std::ranges::find(specs, child.name, &xml::FieldSpec::name);
     return spec == specs.end() || child.name == "venue" ||
            (!seen.insert(child.name).second && !spec->repeats);
   });
+  std::ranges::reverse(set.children);
   read_fields(set, Prefs::fields(), out, findings);
   return out;
 }
@@ -199,7 +245,8 @@ Hours Preferences::network_hours(int day) const {
 
 std::optional<Preferences> read_account_preferences(std::string_view text, const VenueOf& venue_of,
                                                     xml::Findings& findings) {
-  const auto root = xml::parse_root(text, "global_preferences", findings);
+  auto root = scan_account_file(xml::with_valid_characters(xml::tidy_typed_file(text)));
+  if (!root) root = xml::parse_root(text, "global_preferences", findings);  // It says what is wrong.
   if (!root) return std::nullopt;
   const std::string source = root->text_of("source_project");
   const std::string venue = venue_of ? venue_of(source) : "";

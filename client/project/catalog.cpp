@@ -47,9 +47,9 @@ std::string build_stamp_of(const protocol::AppVersion& info, const Path& folder)
 
 Result<> check_refs(std::span<const protocol::FileRef> refs, const ProjectFiles& files) {
   for (const protocol::FileRef& ref : refs) {
-    for (const std::string& name : {ref.file, ref.name_in_slot()}) {
-      if (!protocol::is_safe_name(name)) return fail("\"{}\" is not allowed as a file name", name);
-    }
+    const bool safe = protocol::is_safe_name(ref.file);
+    if (!safe || !protocol::is_safe_open_name(ref.name_in_slot()))
+      return fail("\"{}\" is not allowed as a file name", safe ? ref.open_name : ref.file);
     if (files.find(ref.file) == nullptr) return fail("the project did not describe the file {}", ref.file);
   }
   return {};
@@ -134,7 +134,7 @@ Result<> Catalog::put(const protocol::AppVersion& info, const coproc::Device* ca
   if (!info.files.empty() && std::ranges::none_of(info.files, &protocol::FileRef::main_program)) {
     return fail("it has no main program");
   }
-  if (!info.file_prefix.empty() && !protocol::is_safe_name(info.file_prefix)) {
+  if (!protocol::is_safe_prefix(info.file_prefix)) {
     return fail("\"{}\" is not allowed as a folder name", info.file_prefix);
   }
   if (!apps_.contains(info.app_name)) put({.name = info.app_name});

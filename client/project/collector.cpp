@@ -1,5 +1,7 @@
 #include "client/project/collector.h"
 
+#include <algorithm>
+
 #include "client/project/job.h"
 
 namespace stoker::client::remote {
@@ -9,7 +11,11 @@ std::vector<ExpectedOutput> expected_outputs(const ProjectContext& project, cons
   std::vector<ExpectedOutput> outputs;
   for (const protocol::FileRef& ref : task.order.outputs) {
     const ProjectFile& file = *files.find(ref.file);
-    if (file.status != ProjectFile::Status::kAbsent) continue;  // The app had it uploaded early.
+    const bool changed_in_place =
+        file.status == ProjectFile::Status::kPresent &&
+        std::ranges::count(task.workunit.inputs, ref.file, &protocol::FileRef::file) != 0;
+    // Otherwise the app had it uploaded early.
+    if (file.status != ProjectFile::Status::kAbsent && !changed_in_place) continue;
     const SlotFile entry = slot_entry(project, task.version->info, ref, FileRole::kOutput);
     outputs.push_back({file.info, entry.kind == SlotFile::Kind::kNothing ? entry.name : "", ref.optional});
   }

@@ -22,13 +22,28 @@ const coproc::Device* card_described(std::span<const protocol::GpuOffer> cards,
   return nullptr;
 }
 
+using Workunits = std::map<std::string_view, const protocol::Workunit*>;
+
+/// Those of the reply. It need not repeat one that a task on hand has.
+Workunits workunits_for(const protocol::Reply& reply, const TaskList& tasks) {
+  Workunits workunits;
+  for (const protocol::Workunit& workunit : reply.workunits) workunits.emplace(workunit.name, &workunit);
+  const auto described = [&](const protocol::TaskOrder& order) { return workunits.contains(order.workunit); };
+  if (std::ranges::all_of(reply.tasks, described)) return workunits;
+  for (const auto& [name, task] : tasks.all()) {
+    // One that was refused has kept none of its files' names.
+    const bool refused = task.ending && task.ending->exit_status == boinc::kCouldNotStart;
+    if (!refused) workunits.emplace(task.workunit.name, &task.workunit);
+  }
+  return workunits;
+}
+
 }  // namespace
 
 sched::PerResource<int> Intake::take(const protocol::Reply& reply,
                                      std::span<const protocol::GpuOffer> cards) {
   take_catalog(reply, cards);
-  std::map<std::string_view, const protocol::Workunit*> workunits;
-  for (const protocol::Workunit& workunit : reply.workunits) workunits[workunit.name] = &workunit;
+  Workunits workunits = workunits_for(reply, tasks_);
 
   sched::PerResource<int> received;
   std::vector<std::string> fresh;
@@ -106,6 +121,9 @@ Result<> Intake::check_task(const ProjectTask& task) const {
   const bool only_moves_files = task.version->info.files.empty();
   for (const protocol::FileRef& output : task.order.outputs) {
     const ProjectFile& file = *files_.find(output.file);
+    // The upload handler decodes nothing, and takes this for the end of the name.
+    if (output.file.find('<') != std::string::npos)
+      return fail("\"{}\" is not allowed as the name of an output", output.file);
     if (file.users_own || (file.holders > 0 && !only_moves_files)) {
       return fail("its output {} would overwrite another file", output.file);
     }
@@ -115,7 +133,8 @@ Result<> Intake::check_task(const ProjectTask& task) const {
 
 void Intake::take_aborts(const protocol::Reply& reply) {
   for (const std::string& name : reply.aborts) {
-    if (const ProjectTask* task = tasks_.find(name))
+    // Finished work may still earn credit, and the server has nothing to gain from its loss.
+    if (const ProjectTask* task = tasks_.find(name); task != nullptr && !task->ending)
       staging_.abort(*task, boinc::kAbortedByProject, "aborted by the project");
   }
   for (const std::string& name : reply.aborts_if_not_started) {

@@ -97,7 +97,8 @@ SlotFile slot_entry(const ProjectContext& project, const protocol::AppVersion& v
   SlotFile entry{ref.name_in_slot(), folder_from_slot(project) / ref.file, SlotFile::Kind::kSoftLink,
                  role == FileRole::kOutput};
   const bool prefixed = role != FileRole::kProgram && !version.file_prefix.empty();
-  if (prefixed) entry.name = version.file_prefix + '/' + entry.name;
+  if (prefixed && !ref.open_name.empty()) entry.name = version.file_prefix + '/' + entry.name;
+  entry.name = protocol::plain_name(entry.name);
   if (prefixed || ref.copy) entry.kind = entry.output ? SlotFile::Kind::kNothing : SlotFile::Kind::kCopy;
   return entry;
 }
@@ -105,7 +106,10 @@ SlotFile slot_entry(const ProjectContext& project, const protocol::AppVersion& v
 Result<Job> make_job(const ProjectContext& project, const ProjectTask& task, const Assignment& assignment) {
   const protocol::AppVersion& version = task.version->info;
   const Path folder = folder_from_slot(project);
-  Job job{.program = folder / std::ranges::find_if(version.files, &protocol::FileRef::main_program)->file,
+  // Of several, BOINC runs the last.
+  const auto main = std::find_if(version.files.rbegin(), version.files.rend(),
+                                 [](const protocol::FileRef& ref) { return ref.main_program; });
+  Job job{.program = folder / main->file,
           .arguments = arguments_of(project, task, assignment),
           .init_data = project_init_data(project, task),
           .checkpoint_period = project.settings.checkpoint_period,
@@ -125,8 +129,13 @@ Result<Job> make_job(const ProjectContext& project, const ProjectTask& task, con
     }
     job.files.push_back(slot_entry(project, version, ref, FileRole::kInput));
   }
-  for (const auto& ref : task.order.outputs)
-    job.files.push_back(slot_entry(project, version, ref, FileRole::kOutput));
+  for (const auto& ref : task.order.outputs) {
+    // BOINC makes no folder for what the app is to create, so an app may insist on making it.
+    SlotFile entry = slot_entry(project, version, ref, FileRole::kOutput);
+    if (entry.kind != SlotFile::Kind::kNothing) job.files.push_back(std::move(entry));
+  }
+  for (const auto& ref : project.preferences.app_file_refs)
+    job.files.push_back(slot_entry(project, version, ref, FileRole::kProgram));
   if (task.workunit.disk_bound > Bytes{}) job.disk_bound = task.workunit.disk_bound;
   if (project.state.strict_memory_bound && task.workunit.memory_bound > Bytes{}) {
     job.memory_bound =

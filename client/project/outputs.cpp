@@ -12,7 +12,7 @@
 namespace stoker::client::remote {
 namespace {
 
-std::string compressed_name(const std::string& name) { return name + "%gz"; }
+std::string compressed_name(const std::string& name) { return protocol::marked_name(name, "gz"); }
 
 /// Passes on a shortage, and no other error.
 template <class Value>

@@ -1,6 +1,7 @@
 #include "client/protocol/account.h"
 
 #include "base/text.h"
+#include "base/xml/scanner.h"
 #include "base/xml/writer.h"
 #include "client/protocol/server_text.h"
 #include "client/protocol/url.h"
@@ -20,13 +21,48 @@ std::string raw_content(const std::vector<Piece>& pieces, std::string_view name)
 }
 
 void read_app_files(ProjectPreferences& preferences) {
-  const xml::Element specific = parse_pieces(pieces_or_none(preferences.for_apps));
-  for (const xml::Element* file : specific.find_all("app_file")) {
-    const std::string open_name = file->text_of("open_name");
+  xml::Scanner scanner{preferences.for_apps};
+  while (const auto tag = scanner.next()) {
+    if (!tag->opens("app_file")) continue;
+    const auto file = scanner.element(*tag);
+    if (!file) return;
+    const std::string open_name = plain_name(file->text_of("open_name"));
     const std::string name = fmt::format("{}_{}", open_name, file->text_of("timestamp"));
     if (!is_safe_name(open_name) || !is_safe_name(name)) continue;
     preferences.app_files.push_back({.name = name, .download_urls = {file->text_of("url")}});
     preferences.app_file_refs.push_back({.file = name, .open_name = open_name});
+  }
+}
+
+void take_preference(const xml::Tag& tag, const std::string& value, ProjectPreferences& preferences) {
+  if (const auto share = parse_real(value); tag.name == "resource_share" && share >= 0)
+    preferences.resource_share = *share;
+  if (tag.name == "no_rsc") preferences.refused.push_back(value);
+  for (const auto& [flag, resource] : {std::pair{"no_cpu", "CPU"},
+                                       {"no_cuda", "NVIDIA"},
+                                       {"no_ati", "ATI"},
+                                       {"no_intel_gpu", "intel_gpu"}}) {
+    if (tag.name == flag && tag.is_set(value)) preferences.refused.emplace_back(resource);
+  }
+}
+
+/// Takes what stands in the block of that venue, or without one what stands in none. A block that is not
+/// closed ends at the next.
+void read_preference_set(std::string_view raw, std::optional<std::string_view> venue,
+                         ProjectPreferences& preferences) {
+  xml::Scanner scanner{raw};
+  bool counts = !venue;
+  while (const auto tag = scanner.next()) {
+    if (tag->name == "venue") {
+      counts = tag->opens("venue") ? venue == tag->attribute("name").value_or("") : !venue;
+      if (counts && venue) preferences.refused.clear();
+    } else if (tag->opens("project_specific")) {
+      const auto content = scanner.raw(*tag);
+      if (!content) return;
+      if (counts) preferences.for_apps = trim(*content);
+    } else if (const auto value = scanner.value(*tag); value && counts) {
+      take_preference(*tag, *value, preferences);
+    }
   }
 }
 
@@ -62,23 +98,9 @@ std::string write_account(const Account& account) {
 }
 
 ProjectPreferences read_project_preferences(std::string_view raw, std::string_view venue) {
-  std::vector<Piece> pieces = pieces_or_none(raw);
-  for (const Piece& piece : pieces_or_none(raw)) {
-    if (piece.name == "venue" && between(piece.attributes, "name=\"", "\"") == venue) {
-      pieces = pieces_or_none(piece.content);
-    }
-  }
-  const xml::Element values = parse_pieces(pieces);
-  ProjectPreferences preferences{.for_apps = raw_content(pieces, "project_specific")};
-  if (const auto share = values.real_of("resource_share"); share >= 0) preferences.resource_share = *share;
-  for (const auto& [flag, resource] : {std::pair{"no_cpu", "CPU"},
-                                       {"no_cuda", "NVIDIA"},
-                                       {"no_ati", "ATI"},
-                                       {"no_intel_gpu", "intel_gpu"}}) {
-    if (values.flag_of(flag)) preferences.refused.emplace_back(resource);
-  }
-  for (const xml::Element* resource : values.find_all("no_rsc"))
-    preferences.refused.push_back(resource->text);
+  ProjectPreferences preferences;
+  read_preference_set(raw, std::nullopt, preferences);
+  read_preference_set(raw, venue, preferences);
   read_app_files(preferences);
   return preferences;
 }

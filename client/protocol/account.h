@@ -32,7 +32,7 @@ struct ProjectPreferences {
   std::vector<FileRef> app_file_refs;
 };
 
-/// The block for `venue` if there is one, and otherwise the outer values.
+/// The block for `venue` if there is one, with the outer share and `project_specific` where it has none.
 [[nodiscard]] ProjectPreferences read_project_preferences(std::string_view raw, std::string_view venue);
 
 struct WebLink {

@@ -31,7 +31,7 @@ void decode(const xml::Element& element, Value& out) {
   if constexpr (std::is_same_v<Value, std::string>) {
     out = element.text;
   } else if constexpr (std::is_same_v<Value, bool>) {
-    out = parse_real(element.text) != 0.0;
+    out = element.text.empty() || parse_real(element.text).value_or(0) != 0;
   } else if constexpr (std::is_same_v<Value, double>) {
     out = parse_real(element.text).value_or(out);
   } else if constexpr (std::is_same_v<Value, Time> || std::is_same_v<Value, Seconds>) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/units.h"
+#include "client/protocol/file_names.h"
 
 namespace stoker::client::protocol {
 
@@ -260,10 +261,6 @@ constexpr int kPermanentHttpError = -224;
 [[nodiscard]] std::string version_key(std::string_view app, std::string_view platform, int number,
                                       std::string_view plan_class);
 [[nodiscard]] std::string version_key(const AppVersion& version);
-
-/// Whether a file name from a server stays inside the folder that it is joined to, and is not one of the
-/// client's own.
-[[nodiscard]] bool is_safe_name(std::string_view name);
 
 /// "x86_64-pc-linux-gnu", or the same for ARM.
 [[nodiscard]] std::string_view primary_platform();

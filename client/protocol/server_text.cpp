@@ -1,10 +1,10 @@
 #include "client/protocol/server_text.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "base/xml/scanner.h"
 
 namespace stoker::client::protocol {
 namespace {
@@ -19,11 +19,6 @@ constexpr int kMostUnclosedTags = 100;
 constexpr std::ptrdiff_t kMostTags = 4'000'000;
 constexpr std::size_t kMostPieces = 250'000;
 constexpr Bytes kLargestPiece = mib(1);
-
-/// Elements into which servers paste free text. A `<` in them never starts a tag.
-constexpr std::array<std::string_view, 9> kFreeText{"command_line", "cmdline",     "message",
-                                                    "project_name", "user_name",   "team_name",
-                                                    "error_msg",    "description", "user_friendly_name"};
 
 /// `text` starts with `<`.
 std::string_view tag_name(std::string_view text) {
@@ -66,7 +61,7 @@ std::string repair(std::string_view text) {
     } else if (text.front() == '<' && !free_text_end.empty()) {
       if (text.starts_with(free_text_end)) free_text_end.clear();
       if (!free_text_end.empty()) replacement = "&lt;";
-    } else if (text.front() == '<' && std::ranges::count(kFreeText, tag_name(text)) != 0) {
+    } else if (text.front() == '<' && xml::holds_free_text(tag_name(text))) {
       length = length_through(text, ">");
       if (text[length - 2] != '/') free_text_end = fmt::format("</{}>", tag_name(text));
     }

@@ -1,8 +1,9 @@
-// What BOINC's servers send looks like XML and is not: it has bare `&` and `<`, no fixed encoding, and text
-// pasted in unchecked.
+// Whole records in BOINC's dialect, as in its state and account files, its web pages' answers and our store.
+// It looks like XML and is not: it has bare `&` and `<`, and no fixed encoding.
 //
-// It is cut into top-level pieces by text search, and each piece that matters is repaired and parsed
-// strictly on its own. Parsing the whole was turned down, since one bad piece would then cost all the rest.
+// It is cut into top-level pieces by text search, and each piece that matters is repaired and parsed strictly
+// on its own, so that damage is noticed and costs one piece. Scheduler replies and preferences, which hold
+// what people wrote by hand, go through base/xml/scanner.h.
 #pragma once
 
 #include <optional>

@@ -55,6 +55,12 @@ Result<> copy_whole(const UniqueFd& from, const Path& slot, const Path& to) {
   return copied.and_then([&] { return move_path(draft, to); });
 }
 
+/// An empty file is what a full disk or a power cut leaves. All else is a link file, or the app's own doing.
+bool holds_something(const Path& entry) {
+  struct stat status {};
+  return ::lstat(entry.c_str(), &status) == 0 && (!S_ISREG(status.st_mode) || status.st_size > 0);
+}
+
 Result<> place(const Path& slot, const Job& job, const SlotFile& file) {
   const Path entry = slot / file.name;
   STOKER_TRY(make_parents(slot, file.name));
@@ -64,8 +70,7 @@ Result<> place(const Path& slot, const Job& job, const SlotFile& file) {
       if (::symlink(file.target.c_str(), entry.c_str()) != 0) return fail_errno("write", entry.native());
       break;
     case SlotFile::Kind::kSoftLink:
-      // An empty one is what a full disk or a power cut leaves.
-      if (const auto old = read_tail(entry, 1); old && !old->empty()) break;
+      if (holds_something(entry)) break;
       return create_file(entry).and_then([&](const UniqueFd& link) {
         return write_all(link, fmt::format("<soft_link>{}</soft_link>\n", xml::escape(file.target.native())),
                          entry);

@@ -39,7 +39,7 @@ Result<> Programs::check_files(const remote::ProjectTask& task) const {
     refs.insert(refs.end(), version->files.begin(), version->files.end());
   }
   for (const protocol::FileRef& ref : refs) {
-    if (!protocol::is_safe_name(ref.name_in_slot())) {
+    if (!protocol::is_safe_open_name(ref.name_in_slot())) {
       return fail("\"{}\" is not allowed as a file name", ref.name_in_slot());
     }
     if (!project_.files.contains(ref.file) && !own_files_.contains(ref.file)) {

@@ -225,7 +225,7 @@ class StateReader {
     for (const protocol::FileRef& ref : info.files) {
       if (!project_->files.contains(ref.file)) return fail("there is no record of its file {}", ref.file);
     }
-    if (!info.file_prefix.empty() && !protocol::is_safe_name(info.file_prefix)) {
+    if (!protocol::is_safe_prefix(info.file_prefix)) {
       return fail("\"{}\" is not allowed as a folder name", info.file_prefix);
     }
     if (info.platform.empty()) info.platform = protocol::primary_platform();

@@ -11,9 +11,8 @@
 namespace stoker::client {
 namespace {
 
-// No name from a server holds a `%`.
-std::string partial_name(const std::string& name) { return name + "%part"; }
-std::string packed_name(const std::string& name) { return name + "%gz"; }
+std::string partial_name(const std::string& name) { return protocol::marked_name(name, "part"); }
+std::string packed_name(const std::string& name) { return protocol::marked_name(name, "gz"); }
 
 AttemptEnd bad_file(int code, std::string why) { return {AttemptEnd::Kind::kFailed, code, std::move(why)}; }
 
@@ -31,7 +30,9 @@ AttemptEnd verify(const Transfer& transfer, const std::string& name) {
   }
   const auto md5 = md5_hex_of_file(file->get());
   if (!md5) return local_fault(md5.error());
-  if (!wanted.md5.empty() && *md5 != wanted.md5) return bad_file(protocol::kWrongMd5, "its MD5 is wrong");
+  // A signature settles it, as in BOINC, where a stale MD5 beside one goes unnoticed.
+  if (!transfer.signed_by && !wanted.md5.empty() && *md5 != wanted.md5)
+    return bad_file(protocol::kWrongMd5, "its MD5 is wrong");
   if (transfer.signed_by && !protocol::signature_matches(*transfer.signed_by, wanted.signature, *md5)) {
     return bad_file(protocol::kBadSignature, "its signature does not match the project's key");
   }

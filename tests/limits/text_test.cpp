@@ -50,13 +50,15 @@ TEST_F(TextLimits, XmlIsReadUpToEachLimitAndRefusedPastIt) {
 TEST_F(TextLimits, AReplyPastALimitIsRefusedOrLosesThatPart) {
   for (const LimitCase& c : std::vector<LimitCase>{
            {repeated("<", 4'000'000), "more than 4000000 tags"},
-           {repeated("<a/>", 250'000), "more than 250000 parts"},
+           {repeated("<message/>", 250'000), "more than 250000 parts"},
            {"<a>" + std::string(1 << 20, 'x') + "</a>", "one of its parts is larger than 1 MiB"},
            {"<a>" + repeated("<b/>", 260'000) + "</a>", "read"},
-           {repeated("<br>", 100), "read"},
-           {repeated("<br>", 100'000), "more than 100 tags that are never closed"},
-           {"<b>" + nested(100'000) + "</b>", "<b>: elements are nested more than 64 deep"},
-           {"<b>" + tag_with_attributes(80'000) + "</b>", "more than 64 attributes"}}) {
+           {repeated("<br>", 100'000) + repeated("<message>", 100'000), "read"},
+           {repeated("<app>", 100), "<app>: it is never closed"},
+           {repeated("<app>", 100'000), "more than 100 records that are never closed"},
+           {"<app>" + repeated("<b/>", 300'000) + "</app>", "larger than 1 MiB"},
+           {"<app>" + nested(100'000) + "</app>", "<app>: elements are nested more than 64 deep"},
+           {"<app><a" + repeated(" b='c'", 100'000) + "/></app>", "read"}}) {
     const auto reply = client::protocol::read_reply(
         "<scheduler_reply><scheduler_version>803</scheduler_version>" + c.text + "</scheduler_reply>");
     const std::string got =

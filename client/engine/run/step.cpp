@@ -259,8 +259,14 @@ Step on(const S& state, const event::Kill& /*event*/, Instant now) {
   return kill(ending(state), now);
 }
 
+/// A project's abort is meant to save time, and none is left to save once the app has finished.
+bool is_spared(const Stopping& run, const event::Abort& abort) {
+  return run.finished == 0 && abort.outcome.exit_status == boinc::kAbortedByProject;
+}
+
 template <Live S>
 Step on(const S& state, const event::Abort& abort, Instant now) {
+  if (is_spared(ending(state), abort)) return {state};
   Stopping run = ending(state);
   run.aborted = abort.outcome;
   return preceded_by(effect::StoreAbort{abort.outcome},
@@ -409,7 +415,7 @@ Step on(const Stopping& state, const event::Kill& /*event*/, Instant now) {
 }
 
 Step on(const Stopping& state, const event::Abort& abort, Instant /*now*/) {
-  if (state.aborted || state.removed) return {state};
+  if (state.aborted || state.removed || is_spared(state, abort)) return {state};
   Stopping next = state;
   next.aborted = abort.outcome;
   return {std::move(next), {effect::StoreAbort{abort.outcome}}};

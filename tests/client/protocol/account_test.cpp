@@ -85,8 +85,27 @@ TEST(ProjectPreferences, AVenueReplacesTheOuterValues) {
   const ProjectPreferences work = read_project_preferences(kRaw, "work");
   EXPECT_EQ(work.resource_share, 0);
   EXPECT_THAT(work.refused, ElementsAre("ATI"));
-  EXPECT_EQ(work.for_apps, "");
+  EXPECT_EQ(work.for_apps, home.for_apps);
   EXPECT_EQ(read_project_preferences("", "").resource_share, 100);
+}
+
+TEST(ProjectPreferences, AreReadHoweverTheyAreWritten) {
+  const ProjectPreferences own = read_project_preferences(
+      "<?xml version=\"1.0\"?></stray><project><resource_share>7</resource_share></project><br>"
+      "<no_cpu></no_cpu><no_ati>false</no_ati><no_cuda/><!-- <no_intel_gpu/> -->"
+      "<project_specific><venue name=\"home\"><a><app_file><url>u?a&b</url><open_name>./x</open_name>"
+      "<timestamp>1</timestamp></app_file></project_specific>"
+      "<venue name=\"work\"><resource_share>0</resource_share><no_cpu>1</no_cpu>",
+      "home");
+  EXPECT_EQ(own.resource_share, 7);
+  EXPECT_THAT(own.refused, ElementsAre("NVIDIA"));
+  EXPECT_EQ(own.app_files.at(0).name, "x_1");
+  EXPECT_THAT(own.app_files.at(0).download_urls, ElementsAre("u?a&b"));
+  EXPECT_EQ(read_project_preferences("<venue name=\"work\"><resource_share>1</resource_share>"
+                                     "<venue name='home'><resource_share>2</resource_share>",
+                                     "home")
+                .resource_share,
+            2);
 }
 
 TEST(Signature, MatchesOnlyItsKeyAndItsContent) {

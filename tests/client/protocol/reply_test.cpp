@@ -72,6 +72,7 @@ TEST(Reply, KeepsTheBytesThatTheServerMeant) {
       {"&#xE9; &#8364; &#1; &;", "&#xE9; &#8364; &#1; &;"},
       {"a\x1b[0m x[y[0]]>1", "a[0m x[y[0]]>1"},
       {"<![CDATA[a<b&amp;]]>", "a<b&amp;"},
+      {"<!-- a -- b -->\n-x&#xA;&#0065; <!-- <c> -->", "-x\nA"},
   };
   for (const auto& [sent, meant] : cases) {
     const Reply reply = reply_with(
@@ -141,16 +142,50 @@ TEST(Reply, LosesOnlyTheBadPart) {
   EXPECT_EQ(reply->tasks.size(), 1);
 }
 
+TEST(Reply, TakesWhatHandWrittenTemplatesLeaveInIt) {
+  const std::pair<const char*, const char*> edits[] = {
+      {"<file_info>", "0\"?>\n<output_template>\n<file_info>"},
+      {"<result>", "<?xml version=\"1.0\"?></input_template>a < b<message>never closed<result>"},
+      {"</result>", "</result></output_template></result>"},
+      {"<result>", "<wrapper><result note=\"a & b\">"},
+      {"</file_info>", "</file>"},
+      {"</name>", "</name ></stray>"},
+      {"<name>", "<name>first</name><!-- <name> -- --><name lang=en>"},
+      {"</workunit>", "<x:y><name>other</name><workunit></workunit></x:y></workunit>"},
+      {"</file_ref>", "<a href=\"http://a.example/\">see a/b</file_ref>"},
+      {"<optional>0", "<optional>false"},
+      {"<main_program/>", "<main_program />"},
+      {"\n", "\r\n"},
+  };
+  for (const auto& [from, to] : edits) {
+    SCOPED_TRACE(to);
+    const Reply reply = reply_with(replace_all(kWork, from, to));
+    EXPECT_THAT(reply.dropped, testing::IsEmpty());
+    EXPECT_EQ(reply.files.at(1).name, "out_0");
+    EXPECT_TRUE(reply.versions.at(0).files.at(0).main_program);
+    EXPECT_EQ(reply.workunits.at(0).name, "wu");
+    EXPECT_EQ(reply.workunits.at(0).command_line, "--to 9");
+    EXPECT_EQ(reply.tasks.at(0).name, "wu_0");
+    EXPECT_FALSE(reply.tasks.at(0).outputs.at(0).optional);
+  }
+}
+
+TEST(Reply, SetsAFlagOnlyAsBoincWould) {
+  for (const char* set : {"<ended/>", "<ended>1</ended>", "<a><ended>0</ended><ended> 2 </ended>"})
+    EXPECT_TRUE(reply_with(set).ended) << set;
+  for (const char* unset : {"<ended></ended>", "<ended>no</ended>", "<ended>", "<ended/><ended>0</ended>"})
+    EXPECT_FALSE(reply_with(unset).ended) << unset;
+}
+
 TEST(Reply, RefusesWhatIsCutOffOrSenseless) {
   const std::string whole = fmt::format("<scheduler_reply>{}</scheduler_reply>", kWork);
   for (std::size_t length = 0; length < whole.size(); ++length)
     EXPECT_FALSE(read_reply(whole.substr(0, length)));
-  std::string unclosed;
-  for (int count = 0; count < 1000; ++count) unclosed += "<a>";
   for (const std::string& text :
        {std::string{"<html><body>Sign in</body></html>"}, std::string{"<scheduler_reply></scheduler_reply>"},
         std::string{"<scheduler_reply><cats>3</cats></scheduler_reply>"},
-        "<scheduler_reply><request_delay>1</request_delay>" + unclosed + "</scheduler_reply>"}) {
+        "<scheduler_reply>" + std::string{kWork} + "<gui_urls></scheduler_reply>",
+        "<scheduler_reply>" + std::string{kWork} + "<!-- </scheduler_reply>"}) {
     EXPECT_FALSE(read_reply(text)) << text;
   }
 }
@@ -167,13 +202,25 @@ TEST(Reply, DamageToOneByteCostsAtMostThePartsAroundIt) {
 }
 
 TEST(Names, NoneLeadsOutOfTheFolder) {
-  for (const char* name : {"in", "sub/in.dat", "a b", "é&x", ".hidden"})
+  for (const char* name : {"in", "sub/in.dat", "a b", "é&x", ".hidden", "a<b"})
     EXPECT_TRUE(is_safe_name(name)) << name;
   for (const char* name : {"", "/etc/passwd", "../x", "a/../../x", "a%part", "a\nb", "a/", "a//b",
-                           "./app_info.xml", "app_info.xml", "a<b"}) {
+                           "./app_info.xml", "app_info.xml"}) {
     EXPECT_FALSE(is_safe_name(name)) << name;
   }
-  EXPECT_FALSE(is_safe_name(std::string(300, 'x')));
+  EXPECT_TRUE(is_safe_name(std::string(255, 'x')));
+  EXPECT_FALSE(is_safe_name(std::string(256, 'x')));
+}
+
+TEST(Names, InASlotMayTakeAnyWayThatStaysInside) {
+  for (const char* name : {"./a/b", "/a/b", "a//./b"}) {
+    EXPECT_TRUE(is_safe_open_name(name)) << name;
+    EXPECT_EQ(plain_name(name), "a/b");
+  }
+  for (const char* name : {"", ".", "./", "../x", "a/../../x", "a\nb"})
+    EXPECT_FALSE(is_safe_open_name(name)) << name;
+  for (const char* prefix : {"", ".", "shared/"}) EXPECT_TRUE(is_safe_prefix(prefix)) << prefix;
+  EXPECT_FALSE(is_safe_prefix(".."));
 }
 
 }  // namespace

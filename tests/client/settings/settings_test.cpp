@@ -175,6 +175,25 @@ TEST(Settings, TheOverrideLiesOverTheVenue) {
   EXPECT_THAT(to_xml(settings.preferences), HasSubstr("<cpu_usage_limit>80.000000<"));
 }
 
+TEST(Settings, TheAccountsPreferencesHoldHoweverItsServerStoredThem) {
+  const std::string own = "<max_ncpus_pct>50</max_ncpus_pct>\n";
+  const std::string other = "<max_ncpus_pct>10</max_ncpus_pct>\n";
+  for (const std::string& content :
+       {own + "<venue name=\"work\">" + other,
+        "<venue name=\"work\">" + other + "<venue name=\"home\">" + own,
+        "</venue></stray><?xml version=\"1.0\"?><br>caf\xe9 & \x01 < " + own, other + own,
+        own + "<novel>" + other + "</novel><run_on_batteries></run_on_batteries>"}) {
+    const test::Scratch dir;
+    dir.write("global_prefs.xml", "<global_preferences>\n" + content + "</global_preferences>\n");
+    const Settings settings = load_settings(dir.path(), {}, [](const std::string&) { return "home"; });
+    EXPECT_THAT(settings.mistakes, IsEmpty()) << content;
+    EXPECT_EQ(settings.preferences.max_ncpus_pct, 50) << content;
+  }
+  const test::Scratch dir;
+  dir.write("global_prefs.xml", "<global_preferences>\n" + own);
+  EXPECT_THAT(to_string(load_settings(dir.path()).mistakes.at(0)), HasSubstr("global_prefs.xml:"));
+}
+
 TEST(Settings, ABrokenFileKeepsWhatItSaidAndARemovedOneDoesNot) {
   const test::Scratch dir;
   dir.write(kAppConfig, "<app_config><project_max_concurrent>1</project_max_concurrent></app_config>");

@@ -48,7 +48,7 @@ void check_master_url(std::string_view stated) {
 void check_scheduler_reply(std::string_view bytes) {
   const auto reply = protocol::read_reply(bytes);
   if (!reply) return promise(!reply.error().message.empty(), "a refusal says why");
-  promise(!protocol::read_reply(bytes.substr(0, bytes.find("</scheduler_reply>"))),
+  promise(!protocol::read_reply(bytes.substr(0, bytes.find("</scheduler_reply"))),
           "a reply that is cut off is refused");
   promise(reply->request_delay >= Seconds{} && reply->request_delay <= std::chrono::hours{48},
           "a delay is two days at most");
