@@ -20,6 +20,10 @@ class WorkSource {
 
   // For the engine.
 
+  /// Just before a task starts or `resumes`. False if a file of it has gone: the task is queued again, and
+  /// the source holds it until it has the file back.
+  [[nodiscard]] virtual bool confirm_files(TaskId /*task*/, bool /*resumes*/) { return true; }
+
   /// What to run, now that the task has its cards. An error fails the task, unless it is a shortage.
   [[nodiscard]] virtual Result<Job> describe(const Assignment& assignment) = 0;
 

@@ -64,6 +64,8 @@ BusyInterval TaskRun::busy_interval() const { return {id_, cards(), busy_since_,
 // To the launcher.
 
 void TaskRun::carry_out(const effect::FillSlot& /*effect*/) {
+  WorkSource* source = context_.sources.source_of(id_);
+  if (source != nullptr && !source->confirm_files(id_, slot_.has_value())) return post_(event::Stop{}, true);
   const Result<> disk = context_.shortages.disk_is_full() ? context_.shortages.check_disk() : Result<>{};
   auto described = disk.and_then([&] { return claim_slot(); }).and_then([&] {
     return context_.sources.describe(start_, context_.devices);

@@ -8,7 +8,11 @@
 namespace stoker::client::remote {
 
 void KeptFiles::keep(std::vector<protocol::FileRef> refs) {
-  std::erase_if(refs, [this](const protocol::FileRef& ref) { return !check_refs({&ref, 1}, files_); });
+  // These links lie in the project's folder, where more names are ruled out than in a slot.
+  for (protocol::FileRef& ref : refs) ref.open_name = protocol::plain_name(ref.open_name);
+  std::erase_if(refs, [this](const protocol::FileRef& ref) {
+    return !check_refs({&ref, 1}, files_) || !protocol::is_safe_name(ref.name_in_slot());
+  });
   files_.hold(refs);
   for (const protocol::FileRef& old : kept_) {
     if (files_.find(old.name_in_slot()) == nullptr &&
@@ -18,6 +22,7 @@ void KeptFiles::keep(std::vector<protocol::FileRef> refs) {
   }
   files_.release(std::exchange(kept_, std::move(refs)));
   for (const protocol::FileRef& ref : kept_) {
+    files_.look_again(ref.file);
     const ProjectFiles::Progress progress = files_.download(ref.file, false);
     if (progress == ProjectFiles::Progress::kDone) link(ref.file);
     if (progress == ProjectFiles::Progress::kPending)

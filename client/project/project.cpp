@@ -169,6 +169,11 @@ void Project::advance(std::span<const std::string> names) {
   for (const std::string& name : names) uploader_.advance(name);
 }
 
+bool Project::confirm_files(TaskId id, bool resumes) {
+  const ProjectTask* task = tasks_.find(id);
+  return task == nullptr || staging_.confirm_files(*task, resumes);
+}
+
 Result<Job> Project::describe(const Assignment& assignment) {
   const ProjectTask* task = tasks_.find(assignment.task);
   if (task == nullptr) return fail("the project no longer has this task");

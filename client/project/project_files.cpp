@@ -9,6 +9,17 @@
 #include "client/project/outputs.h"
 
 namespace stoker::client::remote {
+namespace {
+
+/// A file may serve as a program and as an input, and is then described once as each.
+void keep_what_is_not_repeated(protocol::FileInfo& info, const protocol::FileInfo& before) {
+  if (info.signature.empty()) info.signature = before.signature;
+  if (info.certificate.empty()) info.certificate = before.certificate;
+  if (info.max_size <= 0) info.max_size = before.max_size;
+  info.executable = info.executable || before.executable;
+}
+
+}  // namespace
 
 ProjectFiles::ProjectFiles(const ProjectContext& project)
     : project_(project),
@@ -43,21 +54,41 @@ void ProjectFiles::enter(ProjectFile&& stored) {
 }
 
 void ProjectFiles::check_still_there(ProjectFile& file) const {
-  if (std::exchange(file.seen_on_disk, true) || file.status != ProjectFile::Status::kPresent) return;
-  if (file.output || file.users_own) return;
+  if (!file.seen_on_disk) check_on_disk(file, true);
+}
+
+void ProjectFiles::check_on_disk(ProjectFile& file, bool with_size) const {
+  with_size = !std::exchange(file.seen_on_disk, true) || with_size;
+  if (file.status != ProjectFile::Status::kPresent || file.output || file.users_own) return;
   // By its path, as that takes no descriptor, and only a size is learnt.
   struct stat status {};
   const bool there = ::lstat((project_.folder() / file.info.name).c_str(), &status) == 0;
-  const bool size_counts = project_.settings.check_file_sizes && file.info.size > Bytes{};
-  if (!there || !S_ISREG(status.st_mode) || (size_counts && status.st_size != file.info.size.count))
-    file.status = ProjectFile::Status::kAbsent;
+  const bool size_counts = with_size && project_.settings.check_file_sizes && file.info.size > Bytes{};
+  if (there && S_ISREG(status.st_mode) && (!size_counts || status.st_size == file.info.size.count)) return;
+  if (!there) (void)make_folders(project_.folder());  // If that fails, so does the download.
+  file.status = ProjectFile::Status::kAbsent;
+  file.since = project_.loop.now();
+}
+
+const ProjectFile& ProjectFiles::look_again(const std::string& name, bool with_size) {
+  ProjectFile& file = files_.at(name);
+  const ProjectFile::Status before = file.status;
+  check_on_disk(file, with_size);
+  if (file.status == before) return file;
+  project_.log.info("The file {} is missing or has the wrong size, so it is fetched again", name);
+  if (file.holders == 0) maybe_unheld_.insert(name);
+  return file;
 }
 
 void ProjectFiles::describe(const protocol::FileInfo& info) {
   ProjectFile& file = files_[info.name];
   if (file.users_own) return;
-  check_still_there(file);
+  look_again(info.name);
   const protocol::FileInfo before = std::exchange(file.info, info);
+  keep_what_is_not_repeated(file.info, before);
+  // The check that comes before a download also sets the mode. A program has had it set.
+  if (info.executable && !before.executable && !file.output && !file.signature_checked)
+    file.status = ProjectFile::Status::kAbsent;
   if (file.output && file.status != ProjectFile::Status::kAbsent) {
     file.info.size = before.size;
     file.info.md5 = before.md5;
@@ -234,6 +265,7 @@ std::vector<protocol::StickyFile> ProjectFiles::list_sticky() {
   std::vector<protocol::StickyFile> sticky;
   for (const auto& [name, file] : files_) {
     if (file.sticky_until && file.sticky_ends < project_.loop.uptime()) unstick(name);
+    if (file.info.sticky) look_again(name);
     const int status = file.error != 0 ? file.error : (file.status == ProjectFile::Status::kAbsent ? 0 : 1);
     if (file.info.sticky) sticky.push_back({name, file.info.size, status});
   }

@@ -33,6 +33,8 @@ class ProjectFiles {
   void expect_output(const std::string& name);
 
   [[nodiscard]] const ProjectFile* find(const std::string& name) const;
+  /// Looks on the disk, and has a file that has gone count as absent, so that download() fetches it again.
+  const ProjectFile& look_again(const std::string& name, bool with_size = false);
   void hold(std::span<const protocol::FileRef> refs);
   void release(std::span<const protocol::FileRef> refs);
   /// Deletes what nothing holds, and fetches what is sticky, once the records say so on the disk.
@@ -64,7 +66,9 @@ class ProjectFiles {
 
  private:
   void enter(ProjectFile&& stored);
+  /// Looks once after each start of the client.
   void check_still_there(ProjectFile& file) const;
+  void check_on_disk(ProjectFile& file, bool with_size) const;
   void attempted(const Transfer& transfer, const AttemptEnd& end, Seconds retry_in);
   void sweep();
   void settle(const std::string& name);

@@ -59,6 +59,23 @@ ProjectFiles::Progress Staging::download(const ProjectTask& task) {
   return kPending;
 }
 
+bool Staging::confirm_files(const ProjectTask& task, bool resumes) {
+  bool whole = true;
+  for (const bool program : {true, false}) {
+    for (const protocol::FileRef& ref : program ? task.version->info.files : task.workunit.inputs) {
+      // An app that has run may have changed its files, and a download would undo that.
+      const ProjectFile& file = files_.look_again(ref.file, !resumes);
+      const bool given_up = ref.optional && !program && file.error != 0;
+      if (file.status == ProjectFile::Status::kAbsent && !given_up) whole = false;
+    }
+  }
+  if (whole) return true;
+  tasks_.set_downloading(task, true);
+  project_.engine.hold_task(*task.id, hold_of(task));
+  advance({&task.order.name, 1});
+  return false;
+}
+
 Result<> Staging::offer_together(std::span<const ProjectTask* const> offered) {
   if (offered.empty()) return {};
   STOKER_TRY(catalog_.publish());  // The versions must outlive a failure.

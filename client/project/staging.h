@@ -16,6 +16,9 @@ class Staging {
   /// Takes the next step for those of the tasks that have not ended.
   void advance(std::span<const std::string> names);
 
+  /// As WorkSource::confirm_files() says.
+  [[nodiscard]] bool confirm_files(const ProjectTask& task, bool resumes);
+
   void set_deadline(const ProjectTask& task, Time deadline);
   void set_suspended(const ProjectTask& task, bool suspended);
   /// At whatever stage it is. The result of one that has ended stands, and only its uploads are dropped.

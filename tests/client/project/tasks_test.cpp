@@ -163,6 +163,81 @@ TEST_F(Tasks, AreAbortedByTheServerUnlessItSparesTheStartedOnes) {
   EXPECT_EQ(fate_of("first"), "6/202");
 }
 
+TEST_F(Tasks, AnAbortSparesOneThatWaitsToUpload) {
+  server.upload_status = 1;
+  exchange(server.version(kAppThatSucceeds) + server.task("t"));
+  ASSERT_TRUE(until([&] { return log.find("Cannot upload") != std::string::npos; }));
+  exchange("<result_abort><name>t</name></result_abort>");
+  server.upload_status = 0;
+  exchange();
+  EXPECT_EQ(fate_of("t"), "5/0");
+  EXPECT_EQ(server.uploads["t_out"], "result\n");
+}
+
+TEST_F(Tasks, AnAbortSparesOneWhoseAppHasCalledFinish) {
+  exchange(server.version("echo \"12:00:00 ($$): called boinc_finish(0)\" >&2; " + std::string{kAppThatWaits},
+                          "<avg_ncpus>2</avg_ncpus>") +
+           server.task("first") + server.task("second"));
+  ASSERT_TRUE(started(1)) << "the next one starts at that call";
+  exchange("<result_abort><name>first</name></result_abort>");
+  let_go();
+  EXPECT_EQ(fate_of("first"), "5/0");
+}
+
+TEST_F(Tasks, WaitForFilesThatHaveGoneAndThenRun) {
+  exchange();
+  ASSERT_TRUE(project().set_suspended(true));
+  exchange(server.version("cat $(resolve a) b > $(resolve out); touch boinc_finish_called") +
+           server.file("a", "one ") + server.file("b", "two") + server.file("kept", "x", "<sticky/>") +
+           server.task("t", {input("a", "a") + input("b", "b", "<copy_file/>")}));
+  ASSERT_TRUE(until([&] {
+    return !project().tasks().find("t")->downloading &&
+           project().files().find("kept")->status == ProjectFile::Status::kPresent;
+  }));
+  for (const char* name : {"app_100", "b", "kept"}) ASSERT_TRUE(remove_tree(folder() / name));
+  data.write(folder() / "a", "on");
+  ASSERT_TRUE(project().set_suspended(false));
+  EXPECT_EQ(fate_of("t"), "5/0");
+  EXPECT_EQ(server.uploads["t_out"], "one two");
+  EXPECT_TRUE(until([&] { return path_exists(folder() / "kept"); }));
+}
+
+TEST_F(Tasks, FailIfAFileThatHasGoneCannotBeHadAgain) {
+  exchange();
+  ASSERT_TRUE(project().set_suspended(true));
+  exchange(server.version(kAppThatSucceeds) + server.file("a", "one") + server.task("t", {input("a", "a")}) +
+           server.task("u", {input("a", "a", "<optional/>")}));
+  ASSERT_TRUE(until([&] { return !project().tasks().find("u")->downloading; }));
+  ASSERT_TRUE(remove_tree(folder() / "a"));
+  server.file("a", "another");
+  ASSERT_TRUE(project().set_suspended(false));
+  EXPECT_EQ(fate_of("t"), "1/-186");
+  EXPECT_EQ(fate_of("u"), "5/0");
+}
+
+TEST_F(Tasks, TakeNamesAsLongAsTheFileSystemDoes) {
+  const std::string in(255, 'i');
+  const std::string task(251, 't');
+  exchange(server.version("cat $(resolve sub/in) > $(resolve out); touch boinc_finish_called") +
+           server.file(in, "long") +
+           server.task(task, {.workunit = input(in, "./sub//in"), .output_info = "<gzip_when_done/>"}));
+  EXPECT_EQ(fate_of(task), "5/0");
+  EXPECT_TRUE(server.uploads[task + "_out"].starts_with("\x1f\x8b"));
+}
+
+TEST_F(Tasks, ASecondNameForAProgramDoesNotGetPastItsSignature) {
+  exchange(server.version(kAppThatSucceeds) + server.task("t"));
+  EXPECT_EQ(fate_of("t"), "5/0");
+  const std::string program = data.read(folder() / "app_100");
+  exchange(server.file("./app_100", "#!/bin/sh\n") + server.file("./app_info.xml", "x", "<sticky/>") +
+           server.task("in", {input("./app_100", "in")}) +
+           server.task("out", {.result = input("./app_100", "x")}));
+  EXPECT_EQ(fate_of("in"), "1/-186");
+  EXPECT_EQ(fate_of("out"), "3/-185");
+  EXPECT_EQ(data.read(folder() / "app_100"), program);
+  EXPECT_FALSE(path_exists(folder() / "app_info.xml"));
+}
+
 TEST_F(Tasks, OneThatIsSentAgainOnlyTakesTheNewDeadline) {
   exchange(server.version(kAppThatWaits) + server.task("t"));
   ASSERT_TRUE(started());
