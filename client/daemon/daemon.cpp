@@ -19,7 +19,7 @@ Daemon::Daemon(Loop& loop, Store& store, Path data_dir, const DaemonFlags& flags
       log_(journal_.log()),
       host_(describe_host()),
       core_(loop, store, data_dir_, to_sched_host(host_), std::bind_front(&Daemon::load, this), log_),
-      log_rotation_(data_dir_, engine_.shortages()),
+      log_files_(data_dir_, flags.daemon || flags.redirectio, engine_.shortages()),
       gauges_(loop, engine_, [this](bool wanted) { core_.set_report_wants_readings(wanted); }),
       traffic_(loop, store),
       allow_list_(loop, data_dir_, log_),
@@ -27,7 +27,7 @@ Daemon::Daemon(Loop& loop, Store& store, Path data_dir, const DaemonFlags& flags
       metrics_(loop, engine_, gauges_) {
   core_.on_readings = [this](const auto& readings) { gauges_.take(readings); };
   governor_.traffic = [this](int days) { return traffic_.in_last(days); };
-  if (flags.daemon || flags.redirectio) journal_.before_line = [this] { log_rotation_.rotate(); };
+  journal_.copy_to(log_files_.listener());
   governor_.on_change = [this] { pass_on_settings(); };
   core_.on_settings = [this] {
     pass_on_settings();

@@ -51,7 +51,7 @@ class Daemon {
   Governor& governor_ = core_.governor();
   claims::Lender lender_{loop_, engine_, log_};
   tuning::DaemonMemory tuning_{loop_, store_, engine_};
-  LogRotation log_rotation_;
+  LogFiles log_files_;
   std::vector<Diagnostic> unmatched_;
   operations::Gauges gauges_;
   operations::Traffic traffic_;

@@ -27,7 +27,7 @@ std::vector<Option> DaemonFlags::options() {
   return {
       {"--dir", &dir, "The data directory, which is made if need be (default: this folder)", "PATH"},
       {"--daemon", &daemon, "Go into the background, and log as --redirectio does"},
-      {"--redirectio", &redirectio, "Log to stdoutdae.txt and stderrdae.txt in the data directory"},
+      {"--redirectio", &redirectio, "Log only to stdoutdae.txt and stderrdae.txt in the data directory"},
       {"--gui_rpc_port", &gui_rpc_port, "The loopback port for BOINC's tools (default: 31416)", "N"},
       {"--gui_rpc_unix_domain", &gui_rpc_unix_domain, "Open no port, only the socket in the data directory"},
       {"--no_gui_rpc", &no_gui_rpc, "The same: `stoker` needs that socket"},

@@ -9,7 +9,19 @@ namespace {
 constexpr std::size_t kMessagesKept = 2000;
 constexpr std::size_t kLongestMessage = 2000;
 
+std::string line_of(Time time, const LogEntry& entry) {
+  return fmt::format("{} [{}] {}{}\n", to_string(time), entry.project.empty() ? "---" : entry.project,
+                     entry.severity == Severity::kNotice ? "Notice: " : "", entry.text);
+}
+
 }  // namespace
+
+void Journal::copy_to(std::function<void(std::string_view line)> copy) {
+  std::string so_far;
+  for (const Message& message : messages_) so_far += line_of(message.time, message.entry);
+  copy_ = std::move(copy);
+  copy_(so_far);
+}
 
 void Journal::add(LogEntry entry) {
   // Servers and apps supply some of this text. It may not forge a line, or steer a terminal.
@@ -18,10 +30,8 @@ void Journal::add(LogEntry entry) {
     std::ranges::replace_if(
         *text, [](unsigned char c) { return c < ' '; }, ' ');
   }
-  const std::string line =
-      fmt::format("{} [{}] {}{}\n", to_string(loop_.now()), entry.project.empty() ? "---" : entry.project,
-                  entry.severity == Severity::kNotice ? "Notice: " : "", entry.text);
-  before_line();
+  const std::string line = line_of(loop_.now(), entry);
+  copy_(line);
   std::fputs(line.c_str(), stdout);
   std::fflush(stdout);
   messages_.push_back({messages_.empty() ? 1 : messages_.back().number + 1, loop_.now(), std::move(entry)});

@@ -23,13 +23,15 @@ class Journal {
   }
   [[nodiscard]] const std::deque<Message>& messages() const { return messages_; }
 
-  std::function<void()> before_line = [] {};
+  /// `copy` gets the lines so far, and each new one before it goes to stdout.
+  void copy_to(std::function<void(std::string_view line)> copy);
 
  private:
   void add(LogEntry entry);
 
   const Loop& loop_;
   std::deque<Message> messages_;
+  std::function<void(std::string_view)> copy_ = [](std::string_view) {};
 };
 
 }  // namespace stoker::client

@@ -53,6 +53,7 @@ struct RemoteSettings {
 };
 
 class HostRecord;
+class Trail;
 struct ProjectContext;
 
 /// The same for all projects.
@@ -64,6 +65,7 @@ struct RemoteServices {
   Http& http;
   TransferPool& transfers;
   HostRecord& host;
+  Trail& trail;
   const RemoteSettings& settings;
   Path data_dir;
   /// To be called after anything that may give a reason to contact a project.

@@ -24,6 +24,7 @@ Projects::Projects(Loop& loop, Store& store, Engine& engine, const Path& data_di
       http_(loop),
       transfers_(http_, engine.shortages()),
       host_(loop, records_, settings_, data_dir),
+      trail_(loop, data_dir, log_),
       services_{loop,
                 store,
                 engine,
@@ -31,6 +32,7 @@ Projects::Projects(Loop& loop, Store& store, Engine& engine, const Path& data_di
                 http_,
                 transfers_,
                 host_,
+                trail_,
                 settings_,
                 data_dir,
                 [this] { reconsider(); },
@@ -194,6 +196,7 @@ Result<> Projects::drop(Project& project) {
   const ProjectContext& context = project.context();
   STOKER_TRY(services_.engine.remove_project(context.id));
   const Path account = services_.data_dir / protocol::account_file_name(context.account.master_url);
+  trail_.forget(context.folder_name);
   records_.erase_project(context.folder_name);
   (void)records_.flush();  // If that fails, the record store keeps trying.
   std::erase_if(projects_, [&](const auto& own) { return own.get() == &project; });

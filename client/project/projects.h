@@ -7,6 +7,7 @@
 
 #include "client/project/host_record.h"
 #include "client/project/project.h"
+#include "client/project/trail.h"
 
 namespace stoker::client::remote {
 
@@ -74,6 +75,7 @@ class Projects {
   Http http_;
   TransferPool transfers_;
   HostRecord host_;
+  Trail trail_;
   RemoteServices services_;
   Timer look_timer_;
   bool loaded_ = false;

@@ -35,6 +35,12 @@ void SchedulerRpc::read_master_page() {
   get_master_page();
 }
 
+Trail::Text SchedulerRpc::keep(Trail::Part part, std::string text) {
+  auto kept = std::make_shared<const std::string>(std::move(text));
+  project_.trail.keep(project_.folder_name, part, kept);
+  return kept;
+}
+
 void SchedulerRpc::get_master_page() {
   visit_->exchange =
       project_.http.start({.url = project_.account.master_url}, [this](const HttpResponse& response) {
@@ -42,6 +48,7 @@ void SchedulerRpc::get_master_page() {
           return project_.engine.shortages().wait(response.error(),
                                                   visit_->lifeline.guard([this] { get_master_page(); }));
         visit_.reset();
+        keep(Trail::Part::kMasterPage, response.body);
         project_.state.needs_master_page = false;
         auto urls = protocol::read_scheduler_urls(response.body);
         if (!response.ok()) return master_page_failed(response.problem);
@@ -69,7 +76,7 @@ void SchedulerRpc::master_page_failed(std::string_view why) {
 
 void SchedulerRpc::send(const protocol::SchedulerRequest& request, OnReply on_reply) {
   visit_ = std::make_unique<Visit>();
-  visit_->request = protocol::write_request(request);
+  visit_->request = keep(Trail::Part::kRequest, protocol::write_request(request));
   visit_->has_reports = !request.reports.empty();
   visit_->on_reply = std::move(on_reply);
   project_.records.when_saved(visit_->lifeline.guard([this] { post(0); }));
@@ -79,9 +86,11 @@ void SchedulerRpc::post(std::size_t scheduler) {
   const std::string url = project_.state.scheduler_urls[scheduler];
   const auto done = [this, scheduler, url](HttpResponse response) {
     const Lifeline& lifeline = visit_->lifeline;
+    // Also a bad answer or none, lest an earlier one pass for it.
+    const Trail::Text text = keep(Trail::Part::kReply, std::move(response.body));
     if (response.ok()) {
       project_.loop.in_background(
-          [text = std::move(response.body)] { return protocol::read_reply(text); },
+          [text] { return protocol::read_reply(*text); },
           lifeline.guard([this, url](Result<protocol::Reply> reply) { answered(std::move(reply), url); }));
     } else if (response.shortage != Shortage::kNone) {
       project_.engine.shortages().wait(response.error(),
@@ -93,7 +102,7 @@ void SchedulerRpc::post(std::size_t scheduler) {
     }
   };
   visit_->exchange =
-      project_.http.start({.url = url, .post = visit_->request, .body_limit = kLargestReply}, done);
+      project_.http.start({.url = url, .post = *visit_->request, .body_limit = kLargestReply}, done);
 }
 
 void SchedulerRpc::answered(Result<protocol::Reply> reply, const std::string& scheduler_url) {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "client/project/context.h"
+#include "client/project/trail.h"
 #include "client/protocol/reply.h"
 
 namespace stoker::client::remote {
@@ -48,7 +49,7 @@ class SchedulerRpc {
 
  private:
   struct Visit {
-    std::string request;
+    Trail::Text request;
     bool has_reports = false;
     OnReply on_reply;
     bool reason_renewed = false;  ///< Something has come up that the request does not carry.
@@ -56,6 +57,7 @@ class SchedulerRpc {
     Lifeline lifeline;
   };
 
+  Trail::Text keep(Trail::Part part, std::string text);
   void get_master_page();
   void master_page_failed(std::string_view why);
   void post(std::size_t scheduler);

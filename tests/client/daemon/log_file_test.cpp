@@ -3,6 +3,18 @@
 namespace stoker::test {
 namespace {
 
+TEST(LogFile, IsKeptBesideStdoutForItsOwnerAlone) {
+  Desk desk;
+  desk.use_rig("one-nvidia");
+  desk.write("data/stdoutdae.txt", std::string(3 << 20, '\n'));
+  const Command daemon = desk.start({kStokerd, "--dir", "data", "--no_gui_rpc", "--skip_cpu_benchmarks"});
+  ASSERT_TRUE(eventually([&] { return desk.stoker({"pause", "--dir", "data"}).status == 0; }));
+  EXPECT_THAT(desk.read("data/stdoutdae.txt"), HasSubstr("is working in"));
+  using std::filesystem::perms;
+  for (const char* name : {"data/stdoutdae.txt", "data/stdoutdae.old"})
+    EXPECT_EQ(std::filesystem::status(desk / name).permissions(), perms::owner_read | perms::owner_write);
+}
+
 TEST(LogFile, GoesOnAndSaysSoOnceWhileItCannotBeRotated) {
   Desk desk;
   desk.use_rig("one-nvidia");
