@@ -122,6 +122,7 @@ void Scheduler::set_process_limit(std::optional<ProcessLimit> limit) {
 
 void Scheduler::set_mps_obstacle(coproc::DeviceId card, std::string obstacle) {
   state_->world.studies.set_mps_obstacle(card, std::move(obstacle));
+  state_->world.catalog.mark_stale();
 }
 
 void Scheduler::set_readings(std::span<const coproc::Reading> readings, Moment now) {
@@ -200,6 +201,11 @@ std::optional<Start> Scheduler::adopt(TaskId id, VersionId version, std::span<co
 void Scheduler::task_spawned(TaskId id, int pid) {
   Bookings& bookings = state_->world.bookings;
   if (const Process* process = bookings.find(id)) bookings.note_pid(*process, pid);
+}
+
+void Scheduler::task_lacks_mps(TaskId id, std::string obstacle) {
+  if (const Process* process = state_->world.bookings.find(id))
+    note_missing_mps(state_->world, *process, std::move(obstacle));
 }
 
 void Scheduler::task_reached_gate(TaskId id, Moment now) {

@@ -50,6 +50,9 @@ class Scheduler {
                                            std::span<const coproc::DeviceId> cards, Moment now,
                                            int mps_percent = 0);
   void task_spawned(TaskId id, int pid);
+  /// It runs without the MPS that its Start named. `obstacle` is a clause, and holds for its version on that
+  /// card.
+  void task_lacks_mps(TaskId id, std::string obstacle);
   /// It called stoker_acquire(), so its version can stand by and checkpoints on request.
   void task_reached_gate(TaskId id, Moment now);
   void task_progressed(TaskId id, const Progress& progress, Moment now);

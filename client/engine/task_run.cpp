@@ -72,6 +72,9 @@ void TaskRun::carry_out(const effect::FillSlot& /*effect*/) {
   });
   if (!described) return could_not_start(described.error());
   launch_ = placed(std::move(*described));
+  if (launch_->start.mps_percent != start_.mps_percent)
+    context_.scheduler.task_lacks_mps(
+        id_, "BOINC's wrapper may drop the variables that lead to this card's server");
   context_.launcher.fill_slot(*launch_, lifeline_.guard([this](const Result<>& filled) {
     filled ? post_(event::SlotFilled{}, false) : could_not_start(filled.error());
   }));

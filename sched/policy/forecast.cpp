@@ -140,6 +140,7 @@ class Player {
   void note_end(ProjectId project, Seconds end, const Lump& lump) {
     Seconds& reach = result_.reach[project];
     reach = std::max(reach, end);
+    result_.slack = std::min(result_.slack, lump.deadline - world_.clock.date() - with_margin(end));
     if (is_in_time(end, lump.deadline - world_.clock.date())) return;
     result_.latest_missed = std::max(result_.latest_missed.value_or(lump.deadline), lump.deadline);
     result_.missed[project] += static_cast<std::size_t>(lump.tasks);
@@ -243,9 +244,12 @@ class Player {
 DeadlineForecast forecast_deadlines(const World& world) {
   DeadlineForecast found;
   for (const Side side : {kCpuSide, kGpuSide}) {
-    found.urgent_until[side] = forecast(world, side, Order::kByShare).latest_missed;
+    const Forecast usual = forecast(world, side, Order::kByShare);
+    found.urgent_until[side] = usual.latest_missed;
+    if (side == kGpuSide) found.slack = usual.slack;
     if (!found.urgent_until[side]) continue;
     const Forecast best = forecast(world, side, Order::kByDeadline);
+    if (side == kGpuSide) found.slack = best.slack;
     found.at_risk[side] = best.latest_missed.has_value();
     for (const auto& [project, count] : best.missed) found.late[project] += count;
   }

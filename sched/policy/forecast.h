@@ -15,6 +15,7 @@ struct Forecast {
   std::map<std::pair<ProjectId, DeviceId>, Seconds> held;        ///< Each project's part of that.
   std::map<std::pair<const Limit*, DeviceId>, Seconds> limited;  ///< Its card is kCpuId for a host's limit.
   std::map<ProjectId, Seconds> reach;                            ///< When its last task ends.
+  Seconds slack = Seconds::max();  ///< The least time that any task has to spare.
   std::optional<Time> latest_missed;
   std::map<ProjectId, std::size_t> missed;
 };

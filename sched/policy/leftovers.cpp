@@ -8,6 +8,7 @@ void forget_version(World& world, VersionId id) {
   world.card_checks.forget(id);
   world.strays.forget(id);
   world.parking_history.forget(id);
+  world.studies.forget_version(id);
 }
 
 void forget_project(World& world, ProjectId id) {

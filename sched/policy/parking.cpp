@@ -112,13 +112,15 @@ void park(World& world, const Process& process, std::string reason, Bytes kept) 
 }
 
 void leave_cards(World& world, const Process& process, std::string reason) {
-  if (!is_candidate(world, process) || should_move(world, {}, process))
-    return stop(world, process, std::move(reason));
-  const std::string why = parking_obstacle(world, process, {});
-  if (why.empty()) return park(world, process, std::move(reason), {});
+  const bool wanted = is_candidate(world, process) && !should_move(world, {}, process);
+  const std::string why = wanted ? parking_obstacle(world, process, {}) : "";
   // Those on their way may take less than has been booked for them.
   if (why == kWouldNotFit && any_in_phase(world, Phase::kParking)) return;
-  tell_of_obstacle(world, process, why);
+  const bool parks = wanted && why.empty();
+  if (process.tuned && process.phase == Phase::kRunning)
+    process.tuned->study->interruptions().note(process.share(), parks || process.mps_percent > 0);
+  if (parks) return park(world, process, std::move(reason), {});
+  if (wanted) tell_of_obstacle(world, process, why);
   stop(world, process, std::move(reason));
 }
 

@@ -40,12 +40,16 @@ bool waits_for_reading(World& world, const Offer& offer) {
          card.residents.empty() && world.now() - card.used_at > Seconds{10};
 }
 
+/// Whether its card has to empty of tasks that share it in another way.
+bool shared_by_others(const Offer& offer) {
+  return std::ranges::any_of(offer.card->residents, [&](const Process* one) {
+    return one->computes && one->share() < 1 && !conflict_free(one->tenancy(), offer.tenancy());
+  });
+}
+
 /// Whether the end of one task that is there now would make room by itself.
 bool one_end_suffices(const Offer& offer) {
-  const auto in_the_way = [&](const Process* one) {
-    return one->computes && one->share() < 1 && !conflict_free(one->tenancy(), offer.tenancy());
-  };
-  if (std::ranges::any_of(offer.card->residents, in_the_way)) return false;
+  if (shared_by_others(offer)) return false;
   return offer.cards() == 1 && std::ranges::any_of(offer.card->residents, [&](const Process* resident) {
            return resident->share() >= offer.share() - kSlack &&
                   resident->usage.gpu_ram >= offer.fit.usage.gpu_ram;
@@ -105,6 +109,7 @@ class CardPlacement {
           memory_needed(entry, *offer);
       if (before_debt) gathered_before_debt_ = gathered_;
     }
+    if (tier_of(world_, entry, kGpuSide) == Tier::kUrgent) hold_shared_cards(entry);
     if (!reserved_.holds_card_for(entry)) hold_cards(entry);
     return false;
   }
@@ -152,6 +157,18 @@ class CardPlacement {
       }
     }
     return false;
+  }
+
+  /// The forecast counts on every card for urgent tasks, but one that tuned tasks share never empties by
+  /// itself.
+  void hold_shared_cards(const Entry& entry) {
+    std::size_t wanted = entry.queue->ready.size();
+    for (const Offer* offer : entry.queue->on_cards) {
+      if (wanted == 0 || offer->cards() > 1 || !shared_by_others(*offer)) continue;
+      if (reserved_.holder(offer->card) != nullptr || room_.barrier(entry, *offer)) continue;
+      reserved_.hold_card(*offer->card, entry);
+      --wanted;
+    }
   }
 
   /// Smaller tasks would otherwise take each bit of room as it comes free, for ever.

@@ -46,6 +46,10 @@ bool slice_is_up(const World& world, const Process& victim, const Entry& next, S
   const KnownProject& own = victim.entry->project();
   const Seconds slice = world.rules.time_slice;
   const Side side = victim.side();
+  // A trial that judges whole tasks would never end.
+  if (victim.tuned && victim.share() < 1 && victim.tuned->study->on_trial() &&
+      !victim.tuned->study->record().by_progress)
+    return false;
   return next.queue->project != &own && world.now() - victim.since >= slice && left > slice / 4 &&
          world.clock.date() + 2 * (left + slice) < victim.entry->deadline() &&
          world.shares.standing(*next.queue->project, side) <

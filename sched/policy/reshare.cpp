@@ -65,11 +65,11 @@ std::optional<std::string> why_restart(const World& world, const Process& proces
   if (process.phase == Phase::kStandby && is_outdated(world, process, offer))
     return "its card is now shared in another way";
   const bool on_card = process.phase == Phase::kRunning || process.phase == Phase::kSuspended;
-  const bool held_back = process.mps_percent > 0 && process.mps_percent < 100 * offer.share() &&
-                         !offer.tuned && !process.entry->alone;
-  if (on_card && held_back && loses_little(world, process) &&
+  const bool held_back = process.mps_percent < 100 * offer.share() && !offer.tuned && !process.entry->alone;
+  if (on_card && process.mps_percent > 0 && (held_back || !world.rules.mps) && loses_little(world, process) &&
       time_left(world, process).value_or(Seconds::max()) > kSoonForUser)
-    return "it starts again without MPS, which would hold it to a part of the card";
+    return held_back ? "it starts again without MPS, which would hold it to a part of the card"
+                     : "it starts again, since MPS is switched off";
   if (process.phase != Phase::kRunning || !process.just_checkpointed(world.now()) ||
       time_left(world, process).value_or(Seconds::max()) <= kSoonForTuning)
     return std::nullopt;

@@ -1,15 +1,31 @@
 #include "sched/policy/tuning_books.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
+#include "sched/policy/tuning_limits.h"
 #include "sched/tuner/report.h"
 
 namespace stoker::sched::policy {
 
 Tuned open_study(World& world, const Offer& offer) {
   const AppVersion& version = offer.version->facts;
-  tuner::Study& study = world.studies.open(version, world.catalog.label(version.id), offer.card->device);
+  const auto twin_has_mps = [&](const Offer& other) {
+    return !other.refusal && other.card->device.name == offer.card->device.name &&
+           why_no_mps(world, other).empty();
+  };
+  const bool apart =
+      !why_no_mps(world, offer).empty() && std::ranges::any_of(offer.version->offers, twin_has_mps);
+  tuner::Study& study =
+      world.studies.open(version, world.catalog.label(version.id), offer.card->device, apart);
   return {&study, study.in_force(), study.gain()};
+}
+
+void note_missing_mps(World& world, const Process& process, std::string obstacle) {
+  world.studies.set_mps_obstacle(process.version, process.place(), std::move(obstacle));
+  if (process.tuned) world.work_meter.forget(*process.tuned->study);
+  world.catalog.mark_stale();
 }
 
 void trim_studies(World& world) {
@@ -70,7 +86,13 @@ std::optional<Reason> why_shared_so(const World& world, const Process& process) 
     return Reason{
         Cause::kTuning,
         process.entry->task.name + " has the card to itself, since it failed beside others or is due soon"};
-  if (offer->tuned) return Reason{Cause::kTuning, tuner::summary_of(*offer->tuned->study)};
+  if (offer->tuned) {
+    std::string summary = tuner::summary_of(*offer->tuned->study);
+    if ((process.mps_percent > 0) != (offer->mps_percent() > 0))
+      summary += fmt::format("; but {} was started {} MPS, and stays so until a checkpoint or its end",
+                             process.entry->task.name, process.mps_percent > 0 ? "under" : "without");
+    return Reason{Cause::kTuning, summary};
+  }
   std::string who = offer->share() < 1 ? "its plan class" : "the card's exclusive mode";
   if (offer->usage_rule) who = "a setting";
   const bool per_card = offer->version->facts.per_card.has_value();

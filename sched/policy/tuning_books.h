@@ -7,6 +7,8 @@ namespace stoker::sched::policy {
 
 /// For an offer that tuning is to decide.
 [[nodiscard]] Tuned open_study(World& world, const Offer& offer);
+/// The task was to run under MPS and cannot, nor can others of its version on that card.
+void note_missing_mps(World& world, const Process& process, std::string obstacle);
 /// After the offers have been made anew.
 void trim_studies(World& world);
 /// False if it had not begun.

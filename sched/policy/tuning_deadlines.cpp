@@ -6,92 +6,72 @@
 namespace stoker::sched::policy {
 namespace {
 
-/// More sharing needs this much to spare, or it would be taken back at once.
+/// A hurried task shares its card again only with this much to spare, or that would be taken back at once.
 constexpr double kToSpare = 1.1;
-/// Of the time that a project allows. The rest is for waiting in the queue, and for tasks that run long.
-constexpr double kPartOfTime = 2.0 / 3;
+/// Of the time that a project allows. Work fetch lets a task wait for the other half.
+constexpr double kPartOfTime = 0.5;
+/// More tasks at once are taken on only within this part of a bound. Going back to fewer slows a card whose
+/// queue was fetched for more, which a wavering length must not bring about.
+constexpr double kForMore = 0.5;
+/// A trial that loses takes this many times as long as was planned.
+constexpr double kOverrun = 2;
 
-struct DueTask {
-  Seconds left;  ///< With a card to itself.
-  Seconds available;
-  std::optional<Seconds> allowed_at_first;  ///< What its project gives a new task.
-};
-
-std::vector<DueTask> due_tasks(const World& world, const Offer& offer) {
-  std::vector<DueTask> tasks;
-  const auto add = [&](const Entry& entry, std::optional<Seconds> left, double slowdown) {
-    if (!entry.task.deadline || !left || entry.alone) return;
-    tasks.push_back({*left / slowdown, entry.deadline() - world.clock.date(),
-                     world.fetch_history.deadline_span(entry.task.project)});
-  };
-  for (const Process* resident : offer.card->residents) {
-    if (resident->version == offer.version->facts.id && !resident->released_at)
-      add(*resident->entry, time_left(world, *resident), resident->slowdown);
+/// The longest that sharing may make a task of this offer.
+std::optional<Seconds> longest_run(const World& world, const Offer& offer) {
+  std::map<ProjectId, Seconds> spans;
+  for (const auto& [id, version] : world.catalog.versions()) {
+    const auto span = world.fetch_history.deadline_span(version.facts.project);
+    if (span && *span > Seconds{} && world.catalog.offer(id, offer.place()) != nullptr)
+      spans[version.facts.project] = *span;
   }
-  for (const auto& [key, queue] : world.queues.all()) {
-    if (!queue.ready.empty() && queue.on(offer.card) == &offer)
-      add(queue.head(), duration(world, queue.head(), offer), offer.slowdown());
+  // Projects take turns on the card, and a task that makes no checkpoints keeps the others waiting.
+  std::optional<Seconds> longest;
+  for (const auto& [project, span] : spans) {
+    if (project != offer.version->facts.project && offer.tuned->study->record().needs.checkpoints) continue;
+    const Seconds part = kPartOfTime * span / static_cast<double>(spans.size());
+    longest = std::min(longest.value_or(part), part);
   }
-  return tasks;
+  return longest;
 }
 
-/// Of any task for a card. Those that are overdue already do not count.
-std::optional<Seconds> time_to_first_deadline(const World& world) {
-  Time first = kNever;
-  const auto consider = [&](const Entry& entry) {
-    if (entry.deadline() > world.clock.date()) first = std::min(first, entry.deadline());
-  };
-  for (const auto& [id, process] : world.bookings.processes()) {
-    if (process.side() == kGpuSide && !process.released_at) consider(*process.entry);
-  }
-  for (const auto& [key, queue] : world.queues.all()) {
-    if (!queue.ready.empty() && !queue.on_cards.empty()) consider(queue.head());
-  }
-  return first == kNever ? std::nullopt : std::optional{first - world.clock.date()};
+/// The most that other tasks could be put back by a trial of that many.
+Seconds delay_by_trial(const tuner::Study& study, int at_once) {
+  const tuner::Record& record = study.record();
+  // With no checkpoints, only the end of its tasks ends a trial of MPS, and the card empties before and
+  // after.
+  const bool outlasts = record.by_progress && !record.needs.checkpoints;
+  const double gain = record.results.gain(record.chosen).value_or(1);
+  return kOverrun *
+         (study.trial_length(at_once) + (outlasts ? study.task_length() * at_once / gain : Seconds{}));
 }
 
 }  // namespace
 
-MostInTime most_in_time(const World& world, const Offer& offer) {
-  MostInTime most;
-  const auto first_deadline = time_to_first_deadline(world);
-  if (!first_deadline) return most;
-  const tuner::Study& study = *offer.tuned->study;
-  // A trial is taken to waste half of its time. The forecast leaves a margin of an eighth, unless it has
-  // found tasks that are urgent.
-  const Seconds spare = *first_deadline / (world.deadlines.forecast().urgent_until[kGpuSide] ? 50 : 8);
-  while (most.on_trial > 1 && study.trial_length(most.on_trial) / 2 > spare) --most.on_trial;
-
-  // The tasks that a trial starts, or fetches, have to be finished even if it gains nothing: in rounds of the
-  // chosen number.
-  const tuner::Results& results = study.record().results;
-  const Sharing& chosen = study.record().chosen;
-  const double gain = results.gain(chosen).value_or(1);
-  const auto bound_trials = [&](Seconds length, Seconds available) {
-    const auto places = [&] {
-      return (most.on_trial + chosen.at_once - 1) / chosen.at_once * chosen.at_once;
-    };
-    while (most.on_trial > chosen.at_once && !is_in_time(length * places() / gain, available))
-      --most.on_trial;
-  };
-  std::optional<Seconds> allowed_at_first;
-  for (const DueTask& task : due_tasks(world, offer)) {
-    if (task.left <= task.available) bound_trials(task.left, task.available);
-    if (task.allowed_at_first) allowed_at_first = task.allowed_at_first;
-  }
-  const Seconds length = study.task_length();
-  if (!allowed_at_first || length > *allowed_at_first) return most;
-  bound_trials(length, *allowed_at_first);
+MostInTime most_within(const tuner::Study& study, Seconds longest) {
+  const tuner::Record& record = study.record();
+  const double gain = record.results.gain(record.chosen).value_or(1);
   const auto too_slow = [&](int at_once, double own_gain) {
-    return length * at_once / std::max(own_gain, gain) >
-           kPartOfTime / (at_once > chosen.at_once ? kToSpare : 1) * *allowed_at_first;
+    return study.task_length() * at_once / std::max(own_gain, gain) >
+           longest * (at_once > record.chosen.at_once ? kForMore : 1);
   };
-  for (const auto& [sharing, finding] : results.all()) {
-    const double own = results.gain(sharing).value_or(0);
+  MostInTime most;
+  for (const auto& [sharing, finding] : record.results.all()) {
+    const double own = record.results.gain(sharing).value_or(0);
     if (sharing.at_once > 1 && own > 0 && too_slow(sharing.at_once, own))
       most.kept = std::min(most.kept, sharing.at_once - 1);
   }
-  most.on_trial = std::min(most.on_trial, most.kept);
+  most.on_trial = most.kept;
+  while (most.on_trial > 1 && too_slow(most.on_trial, gain)) --most.on_trial;
+  return most;
+}
+
+MostInTime most_in_time(const World& world, const Offer& offer) {
+  const tuner::Study& study = *offer.tuned->study;
+  const auto longest = longest_run(world, offer);
+  MostInTime most = longest ? most_within(study, *longest) : MostInTime{};
+  const Seconds slack = world.deadlines.forecast().slack;
+  while (most.on_trial > 1 && delay_by_trial(study, most.on_trial) > slack) --most.on_trial;
+  most.may_try = delay_by_trial(study, study.record().chosen.at_once) <= slack;
   return most;
 }
 

@@ -12,6 +12,9 @@ namespace {
 constexpr double kMemoryMargin = 1.2;
 /// The use of CPUs wavers, so a setting is given up only well beyond the point at which it would be tried.
 constexpr double kCpuTolerance = 1.15;
+/// Of the time between interruptions, the most that a task without checkpoints may be stretched to. Half as
+/// much of the work is then lost.
+constexpr double kPartOfGap = 0.25;
 /// On a card that drives a display.
 constexpr int kMostWithDisplay = 2;
 constexpr double kTieWithDisplay = 0.1;
@@ -53,14 +56,14 @@ double cpus_for_each_card(const World& world, const tuner::Study* study) {
   });
 }
 
+}  // namespace
+
 std::string why_no_mps(const World& world, const Offer& offer) {
   if (!world.rules.mps) return "it is switched off";
   if (offer.version->facts.plan_class.api != Api::kCuda) return "it serves only CUDA";
   if (offer.card->device.drives_display) return "the card drives a display";
-  return world.studies.mps_obstacle(offer.place());
+  return world.studies.mps_obstacle(offer.version->facts.id, offer.place());
 }
-
-}  // namespace
 
 std::pair<int, Reason> most_resident(const World& world, const Offer& offer) {
   const Card& card = *offer.card;
@@ -127,7 +130,15 @@ tuner::Limits tuning_limits(const World& world, std::span<const Offer* const> of
     bound(most, most, lack.cause == Cause::kHostMemory ? "main memory" : "video memory");
     const MostInTime in_time = most_in_time(world, *offer);
     bound(in_time.kept, in_time.on_trial, "deadlines");
+    limits.may_try = limits.may_try && in_time.may_try;
     if (limits.no_mps.empty()) limits.no_mps = why_no_mps(world, *offer);
+  }
+  const tuner::Interruptions& interruptions = study.interruptions();
+  const bool may_lose_work =
+      !record.needs.checkpoints && (limits.no_mps.empty() || !interruptions.could_park());
+  if (const auto gap = interruptions.mean_gap(); gap && may_lose_work) {
+    const MostInTime safe = most_within(study, kPartOfGap * *gap);
+    bound(safe.kept, safe.on_trial, "interruptions, which cost its tasks their work");
   }
   if (world.process_limit) bound(limits.most, 1, "a shortage of " + world.process_limit->lack);
   const double cpus = cpus_for_each_card(world, &study);

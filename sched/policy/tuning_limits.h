@@ -9,6 +9,9 @@ namespace stoker::sched::policy {
 /// The most processes of the offer's version that fit in memory on its card, and which memory that is.
 [[nodiscard]] std::pair<int, Reason> most_resident(const World& world, const Offer& offer);
 
+/// A clause, or empty if tuning may put the offer's tasks under MPS.
+[[nodiscard]] std::string why_no_mps(const World& world, const Offer& offer);
+
 /// The offer's, or more where there are too few tasks to fill the card.
 [[nodiscard]] int mps_percent_for(const World& world, const Entry& entry, const Offer& offer);
 

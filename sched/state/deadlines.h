@@ -11,6 +11,7 @@ struct DeadlineForecast {
   PerSide<std::optional<Time>> urgent_until;  ///< Tasks that are due by then go first.
   PerSide<bool> at_risk{};                    ///< Some are late even so...
   std::map<ProjectId, std::size_t> late;      ///< ...this many.
+  Seconds slack = Seconds::max();  ///< The time that the cards could lose before a task would be late.
 };
 
 class Deadlines {

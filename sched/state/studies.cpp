@@ -14,9 +14,12 @@ constexpr std::size_t kMostRemembered = 200;
 
 }  // namespace
 
-tuner::Study& Studies::open(const AppVersion& version, std::string label, const coproc::Device& card) {
+tuner::Study& Studies::open(const AppVersion& version, std::string label, const coproc::Device& card,
+                            bool apart) {
   // One name is sold with several sizes of memory, and a card that drives a display is held to other limits.
-  const std::string model = card.drives_display ? card.name + " with a display" : card.name;
+  const std::string model = card.name + (card.drives_display ? " with a display"
+                                         : apart             ? " without MPS"
+                                                             : "");
   const std::string what = version.tuning_key.empty() ? std::to_string(raw(version.id)) : version.tuning_key;
   const auto whole_gib = (card.memory + gib(0.5)).count / gib(1).count;
   const std::string key = md5_hex(fmt::format("{}\n{}\n{}", what, model, whole_gib)).substr(0, 12);
@@ -40,9 +43,15 @@ tuner::Study* Studies::find(std::string_view key) {
   return found != studies_.end() ? &found->second : nullptr;
 }
 
-std::string Studies::mps_obstacle(DeviceId card) const {
+std::string Studies::mps_obstacle(VersionId version, DeviceId card) const {
+  if (const auto own = own_mps_obstacles_.find({version, card}); own != own_mps_obstacles_.end())
+    return own->second;
   const auto found = mps_obstacles_.find(card);
   return found != mps_obstacles_.end() ? found->second : "the card has none";
+}
+
+void Studies::forget_version(VersionId version) {
+  std::erase_if(own_mps_obstacles_, [version](const auto& one) { return one.first.first == version; });
 }
 
 std::string Studies::to_text() const {

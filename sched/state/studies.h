@@ -13,7 +13,8 @@ namespace stoker::sched::policy {
 class Studies {
  public:
   /// Makes one if there is none. It stays where it is until trim() drops it.
-  tuner::Study& open(const AppVersion& version, std::string label, const coproc::Device& card);
+  /// A card that lacks the MPS which others of its model have is `apart`, and is studied as another model.
+  tuner::Study& open(const AppVersion& version, std::string label, const coproc::Device& card, bool apart);
   /// Drops the studies that never began, and the oldest beyond a bound, apart from those `in_use`.
   void trim(const std::set<const tuner::Study*>& in_use);
   /// Null if there is none.
@@ -24,8 +25,12 @@ class Studies {
   [[nodiscard]] std::uint64_t revision() const { return revision_; }
 
   void set_mps_obstacle(DeviceId card, std::string obstacle) { mps_obstacles_[card] = std::move(obstacle); }
+  void set_mps_obstacle(VersionId version, DeviceId card, std::string obstacle) {
+    own_mps_obstacles_[{version, card}] = std::move(obstacle);
+  }
   /// Empty if there is none.
-  [[nodiscard]] std::string mps_obstacle(DeviceId card) const;
+  [[nodiscard]] std::string mps_obstacle(VersionId version, DeviceId card) const;
+  void forget_version(VersionId version);
 
   [[nodiscard]] std::string to_text() const;
   void load(std::string_view text);
@@ -33,6 +38,7 @@ class Studies {
  private:
   std::map<std::string, tuner::Study, std::less<>> studies_;
   std::map<DeviceId, std::string> mps_obstacles_;
+  std::map<std::pair<VersionId, DeviceId>, std::string> own_mps_obstacles_;
   std::uint64_t revision_ = 0;
 };
 

@@ -69,6 +69,10 @@ TuningReport report_of(const Study& study) {
 std::string summary_of(const Study& study) {
   const Record& record = study.record();
   const auto trial = study.on_trial();
+  if (trial == Sharing{} && record.chosen != Sharing{})
+    return fmt::format(
+        "measuring one task at a time again, in case tasks have changed; the best so far is {}",
+        to_string(record.chosen));
   if (!record.results.speed({}) || trial == Sharing{})
     return "measuring one task at a time, before more are tried";
   if (trial)

@@ -20,7 +20,8 @@ struct Limits {
   std::string no_mps;                           ///< A clause, or empty if MPS may be used.
   /// Whether tasks soon end or checkpoint. Only a new process can change its use of MPS.
   bool can_restart = true;
-  double tie = 0.025;  ///< More tasks must gain at least this.
+  bool may_try = true;  ///< Whether any trial may begin.
+  double tie = 0.025;   ///< More tasks must gain at least this.
 };
 
 /// NVIDIA's advice for MPS is twice an even share, so that clients can take up each other's slack.

@@ -49,6 +49,7 @@ void Study::set_names(std::string app, const std::string& driver) {
 void Study::pass_time(Seconds passed, int most_computing, bool in_place) {
   record_.age += passed;
   open_for_ += passed;
+  interruptions_.pass_time(passed);
   if (record_.settled) record_.credit += (record_.age < kEarly ? kEarlyCheckBudget : kCheckBudget) * passed;
   most_filled_for_ -= passed;
   rest_for_ -= passed;
@@ -122,7 +123,7 @@ std::vector<News> Study::review(const Limits& limits, bool may_begin, Time date)
       ++revision_;
     }
   }
-  if (!trial_) plan(own, may_begin && rest_for_ <= Seconds{}, news);
+  if (!trial_) plan(own, may_begin && own.may_try && rest_for_ <= Seconds{}, news);
   if (revision_ != before) record_.updated = date;
   return news;
 }

@@ -6,6 +6,7 @@
 
 #include <functional>
 
+#include "sched/tuner/interruptions.h"
 #include "sched/tuner/search.h"
 
 namespace stoker::sched::tuner {
@@ -68,6 +69,8 @@ class Study {
   [[nodiscard]] bool is_warm() const { return warm_; }
   [[nodiscard]] Needs& needs() { return record_.needs; }
   [[nodiscard]] Results& results() { return record_.results; }
+  [[nodiscard]] Interruptions& interruptions() { return interruptions_; }
+  [[nodiscard]] const Interruptions& interruptions() const { return interruptions_; }
 
   /// Ends and begins trials. Without `may_begin`, only the first measurement does.
   std::vector<News> review(const Limits& limits, bool may_begin, Time date);
@@ -124,6 +127,7 @@ class Study {
   std::uint64_t revision_ = 0;
   std::optional<Trial> trial_;
   Watch watch_;
+  Interruptions interruptions_;
   bool warm_ = false;
   int tasks_ended_ = 0;
   Seconds whole_length_{};      ///< Of the latest of them, alone on the card.

@@ -91,8 +91,10 @@ TEST(Simulation, TuningCostsUnderThreePerCentOfADay) {
   }
 }
 
-Summary simulate_tuned(std::string_view projects, Seconds span) {
-  const std::string host = "<host><cpus>32</cpus><card><name>X</name><memory_gb>80</memory_gb></card></host>";
+Summary simulate_tuned(std::string_view projects, Seconds span, int cards = 1) {
+  const std::string host = fmt::format(
+      "<host><cpus>32</cpus><card><name>X</name><memory_gb>80</memory_gb><count>{}</count></card></host>",
+      cards);
   const auto scenario = read_scenario(fmt::format("<scenario>{}{}</scenario>", host, projects), "s.xml");
   return simulate(scenario.value(), {.tune = true}, span, 1);
 }
@@ -103,13 +105,34 @@ std::string project_with(std::string_view name, std::string_view app) {
 
 const std::string kRises = "<speeds>1, 1.8, 2.4, 2.8, 3, 3.1, 3.2, 3.3</speeds>";
 
-TEST(Simulation, TuningMissesNoDeadlineThatIsThreeTimesATasksLength) {
+TEST(Simulation, TuningMissesNoTightDeadline) {
   if (STOKER_OPTIMISED == 0) GTEST_SKIP() << "takes seconds when optimised, and minutes when not";
-  for (const auto& [speeds, least_gain] : {std::pair{kRises, 2.0}, {"<speeds>1, 0.6</speeds>", 0.95}}) {
-    const Summary report = simulate_tuned(
-        project_with("a", "<minutes>480</minutes><deadline_days>1</deadline_days>" + speeds), 15 * kDay);
-    EXPECT_EQ(report.missed_deadlines, 0U) << speeds;
-    EXPECT_GT(report.card_work / (15 * kDay), least_gain) << speeds;
+  const auto app = [](std::string_view name, int minutes, double days, const std::string& more) {
+    return project_with(
+        name, fmt::format("<minutes>{}</minutes><deadline_days>{}</deadline_days>{}", minutes, days, more));
+  };
+  const std::string falls = "<speeds>1, 0.6</speeds>";
+  const std::string under_mps = falls + "<mps_speeds>1, 1.8, 2.4, 2.8, 3, 3.1, 3.2, 3.3</mps_speeds>";
+  const std::string unsaved = "<checkpoint_minutes>0</checkpoint_minutes>";
+  struct Case {
+    const char* name;
+    std::string projects;
+    int cards;
+    double least_work;
+  };
+  const std::vector<Case> cases{
+      {"no time to share", app("a", 480, 1, kRises), 1, 0.95},
+      {"time to share", app("a", 480, 3, kRises), 1, 2},
+      {"sharing loses", app("a", 20, 0.11, falls + unsaved), 1, 0.95},
+      {"a change of MPS empties the card", app("a", 20, 0.21, kRises + unsaved), 2, 5},
+      {"projects take turns", app("a", 60, 0.33, kRises) + app("b", 60, 0.21, kRises), 2, 1.9},
+      {"urgent work needs both cards", app("a", 20, 0.56, under_mps) + app("b", 20, 0.11, falls + unsaved), 2,
+       4},
+  };
+  for (const Case& c : cases) {
+    const Summary report = simulate_tuned(c.projects, 3 * kDay, c.cards);
+    EXPECT_EQ(report.missed_deadlines, 0U) << c.name;
+    EXPECT_GT(report.card_work / (3 * kDay), c.least_work) << c.name;
   }
 }
 

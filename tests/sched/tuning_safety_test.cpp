@@ -184,6 +184,40 @@ TEST(TuningSafety, ANumberFromTheUserDoesNotLeaveTasksHeldToAPartOfTheCard) {
   EXPECT_EQ(rig.live.begin()->second.mps_percent, 0);
 }
 
+TEST(TuningSafety, SwitchingMpsOffReachesTasksThatHaveLittleToLose) {
+  TunedRig rig{{gpu(kA, 80)}, 4};
+  rig.offer_mps();
+  rig.behaviour = {.length = Seconds{10}, .speeds = {1, 0.6}, .mps_speeds = {1, 2, 3, 4}, .cpus = 1};
+  rig.add(rig.app("sieve", cuda()), 200);
+  ASSERT_TRUE(rig.settle());
+  rig.play(Seconds{3});
+  ASSERT_GT(rig.live.begin()->second.mps_percent, 0);
+  rig.rules.mps = false;
+  rig.scheduler.set_rules(rig.rules);
+  rig.play(Seconds{3});
+  ASSERT_THAT(rig.live, Not(IsEmpty()));
+  for (const auto& [id, start] : rig.live) EXPECT_EQ(start.mps_percent, 0);
+}
+
+TEST(TuningSafety, TasksWithoutCheckpointsAreNotStretchedBeyondTheTimeBetweenPauses) {
+  TunedRig rig;
+  rig.offer_mps();
+  rig.behaviour = {.length = Seconds{15}, .speeds = {1, 0.6}, .mps_speeds = {1, 1.5, 1.9, 2.2}};
+  rig.add(rig.app("sieve", cuda()), 200);
+  ASSERT_TRUE(rig.play_until([&] { return rig.on(kA).size() == 4; }, Seconds{300}));
+  rig.rules.park = false;
+  rig.scheduler.set_rules(rig.rules);
+  const int before = rig.succeeded;
+  for (int round = 0; round < 20; ++round) {
+    rig.scheduler.set_pauses({.all = Pause{.why = "the computer is in use"}});
+    rig.play(Seconds{2});
+    rig.scheduler.set_pauses({});
+    rig.play(Seconds{20});
+  }
+  EXPECT_GE(rig.succeeded - before, 15);
+  EXPECT_THAT(rig.report().why, HasSubstr("interruptions"));
+}
+
 TEST(TuningSafety, TasksThatOutliveTuningAreNoSamples) {
   TunedRig rig;
   rig.behaviour.length = Seconds{10};

@@ -117,6 +117,29 @@ TEST(Tuning, CardsOfOneModelShareTheirStudyAndTheCpus) {
   EXPECT_EQ(rig.most_at_once, 3U);
 }
 
+TEST(Tuning, ACardThatLacksTheMpsOfItsTwinIsTunedApart) {
+  for (const bool only_this_version : {false, true}) {
+    Device twin = gpu(kB, 80);
+    twin.name = "Card A";
+    TunedRig rig{{gpu(kA, 80), twin}};
+    rig.offer_mps();
+    rig.behaviour = {.speeds = {1, 0.6}, .mps_speeds = {1, 1.5, 1.9, 2.2}};
+    add_batch(rig, 1000);
+    const auto under_mps = [&](DeviceId card) {
+      return std::ranges::count_if(rig.on(card), [&](TaskId id) { return rig.live.at(id).mps_percent > 0; });
+    };
+    ASSERT_TRUE(rig.play_until([&] { return under_mps(kB) > 0; }, Seconds{60}));
+    only_this_version ? rig.scheduler.task_lacks_mps(rig.on(kB).back(), "it failed")
+                      : rig.scheduler.set_mps_obstacle(kB, "it failed");
+    rig.play(Seconds{20});
+    EXPECT_FALSE(rig.play_until([&] { return under_mps(kB) > 0; }, Seconds{120}));
+    std::map<std::string, Sharing> chosen;
+    for (const TuningReport& report : rig.scheduler.tuning()) chosen[report.model] = report.chosen;
+    EXPECT_EQ(chosen.at("Card A"), (Sharing{4, 50}));
+    EXPECT_EQ(chosen.at("Card A without MPS"), Sharing{});
+  }
+}
+
 TEST(Tuning, KeepsMpsFromOpenClFromADisplayAndWhenSwitchedOff) {
   for (const std::string why : {"it serves only CUDA", "the card drives a display", "it is switched off"}) {
     Device card = gpu(kA, 80);
