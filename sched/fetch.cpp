@@ -31,6 +31,14 @@ std::optional<Resource> resource_of(const PlanClass& plan_class) {
   return plan_class.vendor ? resource_of_vendor(*plan_class.vendor) : std::nullopt;
 }
 
+const Reason& ResourceRequest::reason_for(coproc::DeviceId card) const {
+  for (const std::vector<CardNeed>* needs : {&cards, &sated}) {
+    const auto need = std::ranges::find(*needs, card, &CardNeed::card);
+    if (need != needs->end()) return need->reason;
+  }
+  return reason;
+}
+
 bool WorkRequest::wants_work() const {
   return std::ranges::any_of(resources.values, [](const auto& one) { return one.req_secs > Seconds{}; });
 }

@@ -1,5 +1,5 @@
-// Work fetch: whom to ask for how much. The need is worked out card by card, and summed by vendor only at
-// the end, because that is all that a scheduler request can say.
+// Work fetch: whom to ask for how much. The need is worked out card by card, and a request then speaks for
+// one model of each vendor, because that is all that it can describe.
 #pragma once
 
 #include <array>
@@ -36,6 +36,18 @@ struct FetchSource {
   PerResource<bool> refused;       ///< By `no_rsc_pref`, `no_rsc_apps` and the like.
   bool contacting = false;         ///< A request goes out anyway, so it may as well top up the buffer.
   std::optional<Time> upload_due;  ///< The earliest deadline among results that wait to be uploaded.
+  bool barred_briefly = false;     ///< Only by a request under way, or by the usual delay after one.
+  bool share_unknown = false;      ///< It has yet to say whether it is a backup project.
+  bool takes_no_cpu = false;       ///< It has said that its tasks only sleep.
+  /// The cards that a request without an answer has asked for. Any tasks in the lost reply are sent again
+  /// only to a request that describes the same.
+  std::vector<coproc::DeviceId> unanswered;
+};
+
+/// The part of the time in which the host computes, as its requests state it.
+struct Availability {
+  double cpus = 1;
+  double cards = 1;
 };
 
 /// What one card lacks, in its own time.
@@ -43,15 +55,19 @@ struct CardNeed {
   coproc::DeviceId card{};
   Seconds req_secs{};
   double req_instances = 0;
+  Reason reason;
 };
 
 struct ResourceRequest {
-  Seconds req_secs{};  ///< 0 if nothing is wanted.
+  Seconds req_secs{};  ///< As the server counts them. 0 if nothing is wanted.
   double req_instances = 0;
   Seconds estimated_delay{};
   std::optional<coproc::DeviceId> describe;  ///< The card that the request should present as this vendor's.
   Reason reason;
-  std::vector<CardNeed> cards;  ///< Every card that wants work, also those left out of the sums.
+  std::vector<CardNeed> cards;  ///< Every card that wants work, also those of other models.
+  std::vector<CardNeed> sated;  ///< The vendor's other cards.
+
+  [[nodiscard]] const Reason& reason_for(coproc::DeviceId card) const;
 };
 
 struct WorkRequest {
@@ -60,9 +76,16 @@ struct WorkRequest {
   [[nodiscard]] bool wants_work() const;
 };
 
+/// A version that keeps failing, and whose tasks would take up the places that its server allows this host.
+struct GiveBack {
+  VersionId version{};
+  Reason reason;
+};
+
 struct FetchPlan {
   std::vector<WorkRequest> requests;     ///< One for each source, in their order.
   std::optional<Seconds> look_again_in;  ///< Ask again then, and whenever a task ends or a source changes.
+  std::vector<GiveBack> give_back;       ///< Their unstarted tasks are to be aborted.
 };
 
 }  // namespace stoker::sched

@@ -1,5 +1,5 @@
 // What keeps work off the host or a card for a while. Unlike a rule, a pause says what becomes of the tasks
-// that are running. No work is fetched for whatever is paused.
+// that are running. No work is fetched for whatever is paused, unless the pause is brief.
 #pragma once
 
 #include <map>
@@ -19,7 +19,8 @@ struct Pause {
     kStop,   ///< They leave the cards at once. CPU tasks wait in memory.
   };
   Manner manner = Manner::kStop;
-  std::string why;  ///< A whole clause.
+  std::string why;     ///< A whole clause.
+  bool brief = false;  ///< It is likely to end within the hour.
   bool operator==(const Pause&) const = default;
 };
 

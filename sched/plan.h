@@ -79,6 +79,7 @@ struct Plan {
   bool wants_readings_soon = false;      ///< And on learning of a change within a moment.
   /// In order: those that tasks are on, and with Claims::asks_first those that tasks could start on.
   std::vector<coproc::DeviceId> cards_wanted;
+  bool wants_statistics_saved = false;  ///< At once: they hold something that a crash must not undo.
 };
 
 /// What has come of a Park or a Restore.

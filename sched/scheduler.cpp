@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sched/policy/answers.h"
 #include "sched/policy/claims.h"
 #include "sched/policy/estimate.h"
 #include "sched/policy/events.h"
@@ -167,10 +168,11 @@ void Scheduler::remove_version(VersionId id) {
 void Scheduler::put_task(Task task) {
   World& world = state_->world;
   const ProjectId project = task.project;
+  const std::optional<VersionId> version = task.version;
   const std::optional<Time> deadline = task.deadline;
   if (!world.catalog.projects().contains(project)) put_project({.id = project});
   if (world.queues.put(std::move(task), world.catalog.project(project)))
-    world.fetch_history.note_new_task(project, deadline);
+    world.fetch_history.note_new_task(project, version, deadline);
 }
 
 void Scheduler::hold_task(TaskId id, Hold hold) { state_->world.queues.hold(id, hold); }
@@ -279,14 +281,15 @@ Plan Scheduler::decide(Moment now) {
   return world.plan.take();
 }
 
-FetchPlan Scheduler::plan_fetch(std::span<const FetchSource> sources, Moment now) {
+FetchPlan Scheduler::plan_fetch(std::span<const FetchSource> sources, Moment now, Availability availability) {
   World& world = state_->world;
   world.fetch_history.set_sources(sources);
+  world.fetch_history.set_availability(availability);
   state_->catch_up(now);
   FetchDecision decision = plan_requests(world, state_->reserved);
   world.fetch_history.set_refilling(std::move(decision.refilling));
   const std::vector<WorkRequest>& by_id = decision.plan.requests;
-  FetchPlan plan{.look_again_in = decision.plan.look_again_in};
+  FetchPlan plan{.look_again_in = decision.plan.look_again_in, .give_back = versions_to_give_back(world)};
   for (const FetchSource& source : sources) {
     const auto request = std::ranges::find(by_id, source.project, &WorkRequest::project);
     plan.requests.push_back(request != by_id.end() ? *request : WorkRequest{source.project});
@@ -344,8 +347,9 @@ std::optional<Seconds> Scheduler::time_left(TaskId id) const {
   const Entry* entry = world.queues.find(id);
   if (entry == nullptr) return std::nullopt;
   const Queue& queue = *entry->queue;
+  const auto likelihood = [&](const Offer* one) { return std::pair{!queue.is_guest(*one), one->peak}; };
   const Offer* offer =
-      queue.on_cards.empty() ? queue.on_cpus : std::ranges::max(queue.on_cards, {}, &Offer::peak);
+      queue.on_cards.empty() ? queue.on_cpus : std::ranges::max(queue.on_cards, {}, likelihood);
   return offer != nullptr ? duration(world, *entry, *offer) : std::nullopt;
 }
 
@@ -355,13 +359,15 @@ std::optional<Seconds> Scheduler::time_limit(TaskId id) const {
 }
 
 std::string Scheduler::save_statistics() const {
-  return state_->world.statistics.to_text() + state_->world.shares.to_text();
+  return state_->world.statistics.to_text() + state_->world.shares.to_text() +
+         state_->world.breaker.to_text();
 }
 
 void Scheduler::load_statistics(std::string_view text) {
   for (const StoredLine& line : read_stored_lines(text)) {
     state_->world.statistics.load(line);
     state_->world.shares.load(line);
+    state_->world.breaker.load(line);
   }
   state_->awaits_versions = true;
   state_->awaited_until.reset();

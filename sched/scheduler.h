@@ -76,7 +76,9 @@ class Scheduler {
   [[nodiscard]] Plan decide(Moment now);
 
   /// Whom to ask for how much. Pass every project that has a server, also those that cannot be asked now.
-  [[nodiscard]] FetchPlan plan_fetch(std::span<const FetchSource> sources, Moment now);
+  /// This and the next may let a card take another's tasks, so decide() follows them too.
+  [[nodiscard]] FetchPlan plan_fetch(std::span<const FetchSource> sources, Moment now,
+                                     Availability availability = {});
   /// Call after putting the reply's tasks. A resource that was asked for and got none is backed off.
   void fetch_answered(const WorkRequest& asked, const PerResource<int>& tasks_received, Moment now);
   /// For an update that the user asked for.
@@ -103,7 +105,8 @@ class Scheduler {
   /// Start::time_limit, or more if the task's card has been shared further since.
   [[nodiscard]] std::optional<Seconds> time_limit(TaskId id) const;
 
-  /// What has been learnt (speeds, shares, which versions stand by), as text to keep across restarts.
+  /// What has been learnt (speeds, shares, which versions stand by or are set aside), as text to keep across
+  /// restarts.
   [[nodiscard]] std::string save_statistics() const;
   /// What it says of versions and projects that are not put within ten minutes is dropped.
   void load_statistics(std::string_view text);

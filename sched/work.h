@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "sched/card_model.h"
 #include "sched/plan_class.h"
 
 namespace stoker::sched {
@@ -38,8 +39,8 @@ struct AppVersion {
   ProjectId project{};
   std::string app_name;
   PlanClass plan_class;
-  std::optional<double> flops;  ///< The server's guess at its speed on the card that the server was told of.
-  std::optional<double> told_peak_flops;  ///< That card's peak. Without it, the vendor's fastest is assumed.
+  std::optional<double> flops;    ///< The server's guess at its speed on the card that it was last told of.
+  std::vector<SentFor> sent_for;  ///< Only ever added to. Empty if its class says all about what it needs.
   /// Names what is tuned, also in another batch or data directory. By default, the version's id does.
   std::string tuning_key;
   std::optional<int> per_card;  ///< The user's `--per-card`. It wins over the class and over rules.
@@ -70,6 +71,8 @@ struct Task {
   Hold hold = Hold::kNone;
   Progress checkpoint;                  ///< Where it would resume.
   std::vector<coproc::DeviceId> cards;  ///< Those on which it made that checkpoint.
+  /// Which of AppVersion::sent_for the request described. The server works its credit out from that card.
+  std::optional<std::size_t> sent_for;
 };
 
 }  // namespace stoker::sched

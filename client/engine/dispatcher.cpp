@@ -54,6 +54,7 @@ void Dispatcher::decide() {
   for (const sched::Action& action : plan.actions)
     std::visit([this](const auto& own) { carry_out(own); }, action);
 
+  if (plan.wants_statistics_saved) context_.save_statistics();
   plan.look_again_in ? next_look_.start(*plan.look_again_in) : next_look_.stop();
   pass_on(plan.wants_readings_soon, wants_readings_soon_, context_.hooks.on_wants_readings_soon);
   pass_on(plan.wants_readings, wants_readings_, context_.hooks.on_wants_readings);

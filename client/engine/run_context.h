@@ -20,6 +20,7 @@ struct RunContext {
   const EngineHooks& hooks;
   std::function<void()> reconsider;  ///< Has the scheduler asked again, on the loop's next turn.
   std::function<void()> statistics_changed;
+  std::function<void()> save_statistics;
 };
 
 }  // namespace stoker::client

@@ -13,6 +13,8 @@ using sched::Pause;
 
 /// The date can jump, as when the machine wakes, and timers do not follow it.
 constexpr Seconds kLongestTrust{60};
+/// As long as BOINC Manager's snooze.
+constexpr Seconds kBriefPause = std::chrono::hours{1};
 constexpr std::array kActivities{Activity::kTasks, Activity::kGpus, Activity::kNetwork};
 constexpr std::array<std::string_view, 3> kActivityNames{"Computing", "GPU computing", "Network use"};
 
@@ -23,6 +25,13 @@ std::string by_hand(bool draining, std::optional<Time> until) {
 
 std::string by_hand(const UserPause& pause) {
   return by_hand(pause.draining, pause.end ? std::optional{pause.end->date()} : std::nullopt);
+}
+
+bool is_brief(SuspendReason reason, const ModeState& mode) {
+  if (reason == SuspendReason::kUser)
+    return mode.until && mode.left <= kBriefPause && mode.lasting != Mode::kNever;
+  return reason == SuspendReason::kInUse || reason == SuspendReason::kCpuLoad ||
+         reason == SuspendReason::kStartDelay;
 }
 
 Pause::Manner manner_of(bool draining) { return draining ? Pause::Manner::kDrain : Pause::Manner::kStop; }
@@ -124,7 +133,8 @@ struct Governor::State {
     if (!suspension) return std::nullopt;
     Pause pause{manner_of(mode(activity).draining),
                 fmt::format("{}computing is suspended, because {}", activity == Activity::kGpus ? "GPU " : "",
-                            suspension->text)};
+                            suspension->text),
+                is_brief(suspension->reason, mode(activity))};
     // A burst of load is soon over, and a GPU task would lose its work to each.
     if (suspension->reason == SuspendReason::kCpuLoad) pause.manner = Pause::Manner::kHalt;
     // Tasks that outlived the last daemon have been through it.
@@ -139,7 +149,8 @@ struct Governor::State {
     if (!now.all && monitor.unsure())
       now.all = {Pause::Manner::kHold, "Stoker is checking whether it may compute"};
     for (const auto& [card, pause] : modes.cards()) {
-      now.cards[card] = {manner_of(pause.draining), "the card takes no work, because " + by_hand(pause)};
+      now.cards[card] = {manner_of(pause.draining), "the card takes no work, because " + by_hand(pause),
+                         pause.end && pause.end->left(loop.uptime()) <= kBriefPause};
     }
     if (now == pauses) return false;
     pauses = now;

@@ -1,4 +1,4 @@
-// Which card each request describes; docs/projects.md has the rule in full.
+// The cards that a request describes; docs/projects.md has the rule in full.
 #pragma once
 
 #include <span>
@@ -8,10 +8,8 @@
 
 namespace stoker::client::remote {
 
-/// One offer for each vendor: the least capable card that wants work, asking for what it and the better ones
-/// want. Notes that card in `wanted`, so that an empty answer backs off only its model, and the next request
-/// describes the next one.
+/// One offer for each vendor: the card that `wanted` names, or else the best.
 [[nodiscard]] std::vector<protocol::GpuOffer> choose_cards(std::span<const coproc::Device> devices,
-                                                           sched::WorkRequest& wanted);
+                                                           const sched::WorkRequest& wanted);
 
 }  // namespace stoker::client::remote

@@ -129,7 +129,7 @@ void Catalog::put(const protocol::App& app) {
   app_table_.put(app.name, app);
 }
 
-Result<> Catalog::put(const protocol::AppVersion& info, const coproc::Device* card) {
+Result<> Catalog::put(const protocol::AppVersion& info) {
   STOKER_TRY(check_refs(info.files, files_));
   if (!info.files.empty() && std::ranges::none_of(info.files, &protocol::FileRef::main_program)) {
     return fail("it has no main program");
@@ -147,11 +147,20 @@ Result<> Catalog::put(const protocol::AppVersion& info, const coproc::Device* ca
   version.info = info;
   version.info.files = std::move(files);
   version.outdated = true;
-  if (card != nullptr) {
-    version.proven = version.proven ? version.proven->lowered_to(*card) : protocol::ProvenNeeds::of(*card);
-  }
   note_need(key, version);
   return {};
+}
+
+std::optional<std::size_t> Catalog::note_sending(RemoteVersion& version, const coproc::Device* card) {
+  // For the user's own builds the server checks no plan class, and gives credit without regard to the card.
+  if (card == nullptr || project_.anonymous) return std::nullopt;
+  const std::vector<StoredModel> before = version.sent_for;
+  const std::size_t index = sched::note_sending(version.sent_for, *card, version.info.flops);
+  if (index == before.size() || before[index].flops != version.info.flops) {
+    version.outdated = true;
+    note_need(version_key(version.info), version);
+  }
+  return index;
 }
 
 RemoteVersion* Catalog::find(const std::string& app, const protocol::TaskOrder& task) {
@@ -172,7 +181,6 @@ Result<> Catalog::publish() {
 
 sched::AppVersion Catalog::for_scheduler(const RemoteVersion& version) const {
   constexpr double kNextToNoCpu = 0.01;
-  constexpr double kGuessedPartOfMemory = 0.1;
   const protocol::AppVersion& info = version.info;
   const auto app = apps_.find(info.app_name);
   const bool idles =
@@ -186,17 +194,7 @@ sched::AppVersion Catalog::for_scheduler(const RemoteVersion& version) const {
       .tuning_key = md5_hex(
           fmt::format("{}\n{}\n{}", project_.account.master_url, version_key(info), version.build_stamp))};
   if (info.flops > 0) made.flops = info.flops;
-  if (const auto& proven = version.proven) {
-    sched::PlanClass& needs = made.plan_class;
-    needs.min_nvidia_compcap = proven->compute_capability;
-    needs.double_precision_fp = proven->double_precision && needs.api == sched::Api::kOpenCl;
-    if (info.gpu_ram == Bytes{}) {
-      needs.min_gpu_ram_mb = static_cast<double>(proven->least_memory().count >> 20);
-      // A class without a use of its own is taken to use its minimum, and no two tasks would ever fit a card.
-      needs.gpu_ram_used_mb = needs.min_gpu_ram_mb * std::min(gpu.count, 1.0) * kGuessedPartOfMemory;
-    }
-    if (proven->peak_flops > 0) made.told_peak_flops = proven->peak_flops;
-  }
+  made.sent_for.assign(version.sent_for.begin(), version.sent_for.end());
   return made;
 }
 

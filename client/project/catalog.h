@@ -8,10 +8,24 @@
 
 namespace stoker::client::remote {
 
+/// The first release kept a single one, without a name: the least of each figure.
+struct StoredModel : sched::SentFor {
+  static void fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("memory", self.memory);
+    field("compute_capability", self.compute_capability);
+    field("double_precision", self.double_precision);
+    field("integrated", self.integrated);
+    field("peak_flops", self.peak_flops);
+    field("flops", self.flops);
+    field("pooled", self.pooled);
+  }
+};
+
 struct RemoteVersion {
   protocol::AppVersion info;
-  std::optional<protocol::ProvenNeeds> proven;  ///< For a GPU version from the server.
-  Time needed;                                  ///< When the server last sent it, or a task last had it.
+  std::vector<StoredModel> sent_for;  ///< For a GPU version from the server. Tasks refer to them by place.
+  Time needed;                        ///< When the server last sent it, or a task last had it.
 
   // Not stored.
   Instant needed_at;
@@ -22,7 +36,7 @@ struct RemoteVersion {
 
   static void fields(auto& self, auto&& field) {
     field("app_version", self.info);
-    field("sent_for", self.proven);
+    field("sent_for", self.sent_for);
     field("last_needed", self.needed);
   }
 };
@@ -45,8 +59,10 @@ class Catalog {
   [[nodiscard]] Result<> load();
 
   void put(const protocol::App& app);
-  /// `card` is the one that the request had described, for a GPU version.
-  [[nodiscard]] Result<> put(const protocol::AppVersion& info, const coproc::Device* card);
+  [[nodiscard]] Result<> put(const protocol::AppVersion& info);
+
+  /// Notes that a task of this version was sent for the card, and returns the model's place in `sent_for`.
+  [[nodiscard]] std::optional<std::size_t> note_sending(RemoteVersion& version, const coproc::Device* card);
 
   /// As choose_version() says, or null.
   [[nodiscard]] RemoteVersion* find(const std::string& app, const protocol::TaskOrder& task);

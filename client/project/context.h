@@ -95,6 +95,7 @@ struct ProjectState {
   bool needs_master_page = false;
   Time last_contact;
   std::optional<Time> next_contact;
+  std::vector<coproc::DeviceId> unanswered;  ///< See sched::FetchSource.
 
   // What the server has said.
   std::vector<std::string> no_apps_for;
@@ -126,6 +127,7 @@ struct ProjectState {
     field("master_url_fetch_pending", self.needs_master_page);
     field("last_rpc_time", self.last_contact);
     field("next_rpc_time", self.next_contact);
+    field("unanswered_for", self.unanswered);
     field("no_rsc_apps", self.no_apps_for);
     field("project_file", self.project_files);
     field("ended", self.ended);

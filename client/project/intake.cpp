@@ -42,7 +42,7 @@ Workunits workunits_for(const protocol::Reply& reply, const TaskList& tasks) {
 
 sched::PerResource<int> Intake::take(const protocol::Reply& reply,
                                      std::span<const protocol::GpuOffer> cards) {
-  take_catalog(reply, cards);
+  take_catalog(reply);
   Workunits workunits = workunits_for(reply, tasks_);
 
   sched::PerResource<int> received;
@@ -53,7 +53,7 @@ sched::PerResource<int> Intake::take(const protocol::Reply& reply,
       if (!held->ending) staging_.set_deadline(*held, order.deadline);
       continue;
     }
-    const ProjectTask& task = take_task(order, workunits[order.workunit]);
+    const ProjectTask& task = take_task(order, workunits[order.workunit], cards);
     if (task.ending) continue;
     const auto resource = resource_used(task.version->info);
     const bool has_card =
@@ -72,21 +72,22 @@ sched::PerResource<int> Intake::take(const protocol::Reply& reply,
   return received;
 }
 
-void Intake::take_catalog(const protocol::Reply& reply, std::span<const protocol::GpuOffer> cards) {
+void Intake::take_catalog(const protocol::Reply& reply) {
   for (const protocol::FileInfo& file : reply.files) {
     if (protocol::is_safe_name(file.name)) files_.describe(file);
   }
   if (project_.anonymous) return;
   for (const protocol::App& app : reply.apps) catalog_.put(app);
   for (const protocol::AppVersion& version : reply.versions) {
-    if (const auto put = catalog_.put(version, card_described(cards, version)); !put) {
+    if (const auto put = catalog_.put(version); !put) {
       project_.log.notice("Version {} of {} is refused: {}", version.number, version.app_name,
                           put.error().message);
     }
   }
 }
 
-const ProjectTask& Intake::take_task(const protocol::TaskOrder& order, const protocol::Workunit* workunit) {
+const ProjectTask& Intake::take_task(const protocol::TaskOrder& order, const protocol::Workunit* workunit,
+                                     std::span<const protocol::GpuOffer> cards) {
   ProjectTask task{.order = order, .received = project_.loop.now()};
   if (workunit != nullptr) {
     task.workunit = *workunit;
@@ -107,6 +108,7 @@ const ProjectTask& Intake::take_task(const protocol::TaskOrder& order, const pro
   task.order.platform = version.platform;
   task.order.version_number = version.number;
   task.order.plan_class = version.plan_class;
+  task.sent_for = catalog_.note_sending(*task.version, card_described(cards, version));
   for (const protocol::FileRef& output : order.outputs) files_.expect_output(output.file);
   return tasks_.add(std::move(task));
 }

@@ -17,8 +17,9 @@ class Intake {
   sched::PerResource<int> take(const protocol::Reply& reply, std::span<const protocol::GpuOffer> cards);
 
  private:
-  void take_catalog(const protocol::Reply& reply, std::span<const protocol::GpuOffer> cards);
-  const ProjectTask& take_task(const protocol::TaskOrder& order, const protocol::Workunit* workunit);
+  void take_catalog(const protocol::Reply& reply);
+  const ProjectTask& take_task(const protocol::TaskOrder& order, const protocol::Workunit* workunit,
+                               std::span<const protocol::GpuOffer> cards);
   [[nodiscard]] Result<> check_task(const ProjectTask& task) const;
   void take_aborts(const protocol::Reply& reply);
 

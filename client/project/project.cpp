@@ -6,6 +6,7 @@
 #include "client/project/job.h"
 #include "client/project/project_info.h"
 #include "client/project/reports.h"
+#include "client/protocol/boinc.h"
 #include "client/protocol/url.h"
 
 namespace stoker::client::remote {
@@ -34,6 +35,15 @@ std::string describe_request(const protocol::SchedulerRequest& request) {
   }
   return fmt::format("reporting {}, asking for {}", count_of(request.reports.size(), "task"),
                      wants.empty() ? "no work" : join(wants, " and "));
+}
+
+/// Such a reply says nothing about whether there is work. The words are for a server whose delay has changed,
+/// or that has counted a request which failed.
+bool came_too_soon(const protocol::Reply& reply, Seconds since_last) {
+  const auto says_so = [](const protocol::Message& one) {
+    return one.text.find("too recent") != std::string::npos;
+  };
+  return since_last < 0.99 * reply.request_delay || std::ranges::any_of(reply.messages, says_so);
 }
 
 }  // namespace
@@ -123,10 +133,13 @@ void Project::tidy_after_loading() {
         count_of(orphans, "task"));
   }
   catalog_.prune();
+  // Work fetch goes by the versions, also those without a task. What fails is tried again with the next one.
+  (void)catalog_.publish();
   files_.sweep_when_saved();
 }
 
-void Project::ask(RequestReason reason, sched::WorkRequest wanted, protocol::SchedulerRequest request) {
+void Project::ask(RequestReason reason, const sched::WorkRequest& wanted,
+                  protocol::SchedulerRequest request) {
   const sched::ResourceRequest& cpu = wanted.resources[sched::Resource::kCpu];
   request.cpu = {cpu.req_secs, cpu.req_instances, cpu.estimated_delay};
   request.gpus = choose_cards(context_.engine.devices(), wanted);
@@ -134,12 +147,20 @@ void Project::ask(RequestReason reason, sched::WorkRequest wanted, protocol::Sch
   account_.add_to(request);
   add_tasks(request, context_, files_, catalog_, tasks_);
   trickles_.add_to(request);
+  std::vector<coproc::DeviceId>& unanswered = context_.state.unanswered;
+  for (const protocol::GpuOffer& offer : request.gpus) {
+    if (offer.want.seconds > Seconds{} && std::ranges::count(unanswered, offer.card.id) == 0)
+      unanswered.push_back(offer.card.id);
+  }
+  const Seconds since_last = context_.loop.now() - context_.state.last_contact;
   context_.save_state();
   context_.log.info("Contacting the project {}: {}", purpose(reason), describe_request(request));
-  rpc_.send(request,
-            [this, wanted, cards = request.gpus](const protocol::Reply& reply, const std::string& url) {
-              take_reply(reply, url, wanted, cards);
-            });
+  rpc_.send(request, [this, wanted, since_last, cards = request.gpus](const protocol::Reply& reply,
+                                                                      const std::string& url) {
+    const bool in_vain = reply.tasks.empty() && came_too_soon(reply, since_last);
+    if (!in_vain) context_.state.unanswered.clear();
+    take_reply(reply, url, in_vain ? sched::WorkRequest{wanted.project} : wanted, cards);
+  });
 }
 
 void Project::take_reply(const protocol::Reply& reply, const std::string& scheduler_url,
@@ -247,6 +268,28 @@ Result<> Project::suspend_task(const std::string& name, bool suspended) {
 
 void Project::abort_task(const std::string& name, int exit_status, const std::string& why) {
   if (const ProjectTask* task = tasks_.find(name)) staging_.abort(*task, exit_status, why);
+}
+
+void Project::give_back(const sched::GiveBack& broken) {
+  const auto is_it = [&](const RemoteVersion& one) {
+    return one.published && one.published->id == broken.version;
+  };
+  const auto has_tasks = [&](const auto& entry) { return entry.second.tasks > 0 && is_it(entry.second); };
+  if (std::ranges::none_of(catalog_.versions(), has_tasks)) return;
+  std::vector<const ProjectTask*> unstarted;
+  for (const auto& [name, task] : tasks_.all()) {
+    if (task.ending || task.suspended || !task.id || task.version == nullptr || !is_it(*task.version))
+      continue;
+    const auto status = context_.engine.status(*task.id);
+    if (status && !status->slot && context_.engine.scheduler().find_task(*task.id))
+      unstarted.push_back(&task);
+  }
+  if (unstarted.empty()) return;
+  const std::string why = to_string(broken.reason);
+  context_.log.info("Giving back {}, to make room for other work: {}",
+                    count_of(unstarted.size(), "unstarted task"), why);
+  for (const ProjectTask* task : unstarted)
+    staging_.abort(*task, boinc::kAbortedByClient, "given back unstarted: " + why);
 }
 
 void Project::update() {

@@ -28,7 +28,7 @@ class Project : public WorkSource {
   [[nodiscard]] bool loaded() const { return files_.loaded() && tasks_.loaded() && unreadable_.empty(); }
 
   /// `request` holds what is said about the host, and gets the project's own part here.
-  void ask(RequestReason reason, sched::WorkRequest wanted, protocol::SchedulerRequest request);
+  void ask(RequestReason reason, const sched::WorkRequest& wanted, protocol::SchedulerRequest request);
   /// Until the reply is on the disk, and the engine has its tasks.
   [[nodiscard]] bool in_contact() const { return rpc_.busy() || settling_; }
 
@@ -46,6 +46,8 @@ class Project : public WorkSource {
   Result<> suspend_task(const std::string& name, bool suspended) override;
   void abort_task(const std::string& name, int exit_status, const std::string& why) override;
 
+  /// Aborts the unstarted tasks of that version, if it is this project's.
+  void give_back(const sched::GiveBack& broken);
   /// Contacts the project at once, whatever the waits.
   void update();
   void set_no_new_work(bool no_new_work);

@@ -104,7 +104,8 @@ Result<> Staging::offer(const ProjectTask& task) {
                  .fpops_bound = if_stated(task.workunit.fpops_bound),
                  .memory = task.workunit.memory_bound,
                  .deadline = task.order.deadline > Time{} ? std::optional{task.order.deadline} : std::nullopt,
-                 .hold = hold_of(task)})
+                 .hold = hold_of(task),
+                 .sent_for = task.sent_for})
       .map([&](TaskId id) { tasks_.set_engine_id(task, id); });
 }
 

@@ -19,7 +19,10 @@ void TaskList::edit(const ProjectTask& task, const Edit& change) {
 
 void TaskList::index(const ProjectTask& task) {
   if (task.id) by_id_[*task.id] = &task;
-  if (task.ending && !task.reportable) uploading_.insert(task.order.deadline);
+  if (task.ending && !task.reportable) {
+    if (uploading_.empty()) uploading_since_ = project_.loop.uptime();
+    uploading_.insert(task.order.deadline);
+  }
   if (task.reportable) reportable_.insert(&task);
   if (task.suspended) ++suspended_;
 }
@@ -147,6 +150,10 @@ const ProjectTask* TaskList::find(const std::string& name) const {
 const ProjectTask* TaskList::find(TaskId id) const {
   const auto task = by_id_.find(id);
   return task == by_id_.end() ? nullptr : task->second;
+}
+
+Seconds TaskList::uploading_for() const {
+  return uploading_.empty() ? Seconds{} : project_.loop.uptime() - uploading_since_;
 }
 
 std::optional<Time> TaskList::upload_due() const {

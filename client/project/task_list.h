@@ -58,6 +58,10 @@ class TaskList {
   /// The deadline of the most urgent task that is still uploading.
   [[nodiscard]] std::optional<Time> upload_due() const;
 
+  [[nodiscard]] std::size_t uploading() const { return uploading_.size(); }
+  /// For how long there has always been such a task.
+  [[nodiscard]] Seconds uploading_for() const;
+
   std::function<void(std::span<const std::string> names)> on_saved = [](auto&&) {};
   std::function<void(const protocol::Ending&)> on_ended = [](auto&&) {};
 
@@ -80,6 +84,7 @@ class TaskList {
   // Written only by index() and unindex().
   std::unordered_map<TaskId, const ProjectTask*> by_id_;
   std::multiset<Time> uploading_;  ///< Their deadlines.
+  Instant uploading_since_;
   std::set<const ProjectTask*> reportable_;
   std::size_t suspended_ = 0;
 

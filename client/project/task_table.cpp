@@ -21,6 +21,7 @@ ProjectTask read_task(Row& row) {
   task.workunit.disk_bound = {row.integer()};
   task.order.report_immediately = row.integer<bool>();
   task.received = from_unix(row.real());
+  task.sent_for = row.maybe<std::size_t>();
   task.order.deadline = from_unix(row.real());
   task.suspended = row.integer<bool>();
   task.id = row.maybe<TaskId>();
@@ -57,34 +58,35 @@ Result<> insert_task(Database& db, const std::string& project, const ProjectTask
   const protocol::TaskOrder& order = task.order;
   const protocol::Workunit& workunit = task.workunit;
   const protocol::Ending end = task.ending.value_or(protocol::Ending{});
-  STOKER_TRY(
-      db.execute("INSERT INTO project_task VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                 {project,
-                  order.name,
-                  order.workunit,
-                  workunit.app_name,
-                  order.platform,
-                  order.version_number,
-                  order.plan_class,
-                  workunit.command_line,
-                  workunit.fpops_estimate,
-                  workunit.fpops_bound,
-                  workunit.memory_bound.count,
-                  workunit.disk_bound.count,
-                  order.report_immediately,
-                  to_unix(task.received),
-                  to_unix(order.deadline),
-                  task.suspended,
-                  task.id,
-                  task.reportable,
-                  to_unix(task.completed),
-                  end_state(task),
-                  end.exit_status,
-                  end.cpu_time.count(),
-                  end.run_time.count(),
-                  end.peak_memory.count,
-                  end.peak_disk.count,
-                  end.stderr_out}));
+  STOKER_TRY(db.execute(
+      "INSERT INTO project_task VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+      {project,
+       order.name,
+       order.workunit,
+       workunit.app_name,
+       order.platform,
+       order.version_number,
+       order.plan_class,
+       workunit.command_line,
+       workunit.fpops_estimate,
+       workunit.fpops_bound,
+       workunit.memory_bound.count,
+       workunit.disk_bound.count,
+       order.report_immediately,
+       to_unix(task.received),
+       task.sent_for,
+       to_unix(order.deadline),
+       task.suspended,
+       task.id,
+       task.reportable,
+       to_unix(task.completed),
+       end_state(task),
+       end.exit_status,
+       end.cpu_time.count(),
+       end.run_time.count(),
+       end.peak_memory.count,
+       end.peak_disk.count,
+       end.stderr_out}));
   const std::int64_t row = db.last_row_id();
   STOKER_TRY(insert_task_files(db, row, false, workunit.inputs));
   return insert_task_files(db, row, true, order.outputs);

@@ -16,6 +16,7 @@ struct ProjectTask {
   protocol::TaskOrder order;
   protocol::Workunit workunit;
   Time received;
+  std::optional<std::size_t> sent_for;  ///< A place in RemoteVersion::sent_for.
   bool suspended = false;
   std::optional<protocol::Ending> ending;
   Time completed;

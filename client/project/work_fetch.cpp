@@ -1,6 +1,8 @@
 #include "client/project/work_fetch.h"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "client/project/host_record.h"
 #include "client/project/reports.h"
@@ -10,10 +12,12 @@ namespace {
 
 using AllProjects = std::span<const std::unique_ptr<Project>>;
 
-/// Beyond this, a longer queue only makes every request larger.
+/// For each model of card. Beyond this, a longer queue only makes every request larger.
 constexpr std::size_t kMostTasksToAskAt = 1000;
 /// Timers stand still while the machine sleeps, and deadlines do not.
 constexpr Seconds kLongestSleep = std::chrono::minutes{10};
+/// A card waits this long for work of its own, before it takes another model's.
+constexpr Seconds kBriefWait = std::chrono::minutes{2};
 
 std::optional<Seconds> report_wait_of(const Project& project) {
   return report_wait(project.context(), project.files(), project.tasks());
@@ -41,27 +45,59 @@ Seconds quiet_for(const Project& project) {
   return std::min(report_wait_of(project).value_or(kLongestSleep), asked.value_or(kLongestSleep));
 }
 
-std::string why_barred(const Project& project) {
+std::size_t most_tasks_to_ask_at(std::span<const coproc::Device> devices) {
+  std::set<std::string_view> models;
+  for (const coproc::Device& device : devices) {
+    if (sched::resource_of(device)) models.insert(device.name);
+  }
+  return kMostTasksToAskAt * std::max<std::size_t>(models.size(), 1);
+}
+
+/// Two for each CPU or card, as in BOINC, and one more each for every minute of the first half hour. Short
+/// tasks so outlast a short outage, and the pile stays bounded in a long one.
+bool uploads_pile_up(const Project& project) {
+  const Engine& engine = project.context().engine;
+  const double places = std::max({1, engine.host().cpus, static_cast<int>(engine.devices().size())});
+  const double minutes =
+      std::min(std::floor(project.tasks().uploading_for() / std::chrono::minutes{1}), 30.0);
+  return static_cast<double>(project.tasks().uploading()) > places * (2 + minutes);
+}
+
+/// Why a project is not to be asked for work.
+struct Bar {
+  std::string because;  ///< Empty if it may be.
+  bool brief = false;
+};
+
+Bar bar_of(const Project& project) {
   const ProjectState& state = project.context().state;
   const TaskList& tasks = project.tasks();
-  if (!project.loaded()) return "some of its stored tasks cannot be read";
-  if (state.suspended) return "it is suspended";
-  if (state.no_new_work) return "it is set to no new tasks";
-  if (state.ended) return "it has ended";
-  if (!state.moving_to.empty()) return fmt::format("it moves to {} once its tasks are done", state.moving_to);
-  if (tasks.any_suspended()) return "one of its tasks is suspended";
-  if (tasks.unfinished() > kMostTasksToAskAt)
-    return fmt::format("it has over {} tasks here", kMostTasksToAskAt);
-  if (state.non_cpu_intensive && tasks.unfinished() > 0) return "it runs one task at a time";
-  if (project.files().downloads().wait() > Seconds{}) return "its downloads keep failing";
-  if (project.in_contact()) return "a request to it is under way";
-  if (state.request_reason == RequestReason::kUserAsked) return "";
-  if (!project.context().settings.network_allowed) return "network use is suspended";
-  if (const Seconds left = project.rpc().wait(); left > Seconds{}) {
-    return state.failures > 0 ? fmt::format("it is left alone for {} after a failure", to_string(left))
-                              : fmt::format("it has asked to be left alone for {}", to_string(left));
+  if (!project.loaded()) return {"some of its stored tasks cannot be read", true};
+  if (state.suspended) return {"it is suspended"};
+  if (state.no_new_work) return {"it is set to no new tasks"};
+  if (state.ended) return {"it has ended"};
+  if (!state.moving_to.empty())
+    return {fmt::format("it moves to {} once its tasks are done", state.moving_to)};
+  if (tasks.any_suspended()) return {"one of its tasks is suspended"};
+  if (const std::size_t most = most_tasks_to_ask_at(project.context().engine.devices());
+      tasks.unfinished() > most)
+    return {fmt::format("it has over {} tasks here", most)};
+  if (state.non_cpu_intensive && tasks.unfinished() > 0) return {"it runs one task at a time"};
+  if (project.files().downloads().wait() > Seconds{}) return {"its downloads keep failing"};
+  if (uploads_pile_up(project)) {
+    return {fmt::format("{} finished tasks wait to be uploaded", tasks.uploading()),
+            tasks.uploading_for() < kBriefWait};
   }
-  return "";
+  if (project.in_contact()) return {"a request to it is under way", true};
+  if (state.request_reason == RequestReason::kUserAsked) return {};
+  if (!project.context().settings.network_allowed) return {"network use is suspended"};
+  if (const Seconds left = project.rpc().wait(); left > Seconds{}) {
+    const Seconds whole = project.context().loop.now() - state.last_contact + left;
+    return {state.failures > 0 ? fmt::format("it is left alone for {} after a failure", to_string(left))
+                               : fmt::format("it has asked to be left alone for {}", to_string(left)),
+            (state.failures > 0 ? left : whole) <= kBriefWait};
+  }
+  return {};
 }
 
 /// An account's id across projects is that of the oldest one with the same address.
@@ -113,6 +149,7 @@ void bar_if_disk_is_used_up(std::vector<sched::FetchSource>& sources, HostRecord
   for (sched::FetchSource& source : sources) {
     source.barred_because = fmt::format("the preferences allow {} of the disk, and {} is in use",
                                         to_string(disk.allowed), to_string(disk.used));
+    source.barred_briefly = false;
   }
 }
 
@@ -120,10 +157,16 @@ void bar_if_disk_is_used_up(std::vector<sched::FetchSource>& sources, HostRecord
 
 sched::FetchSource fetch_source_of(const Project& project) {
   const ProjectContext& context = project.context();
-  sched::FetchSource source{.project = context.id,
-                            .barred_because = why_barred(project),
-                            .contacting = reason_to_contact(project) != RequestReason::kNone,
-                            .upload_due = project.tasks().upload_due()};
+  Bar bar = bar_of(project);
+  sched::FetchSource source{
+      .project = context.id,
+      .barred_because = std::move(bar.because),
+      .contacting = reason_to_contact(project) != RequestReason::kNone,
+      .upload_due = project.tasks().upload_due(),
+      .barred_briefly = bar.brief,
+      .share_unknown = context.state.last_contact == Time{} && context.account.project_preferences.empty(),
+      .takes_no_cpu = context.state.non_cpu_intensive,
+      .unanswered = context.state.unanswered};
   sched::PerResource<bool> without_apps;
   bool any_left = false;
   for (const sched::Resource resource : sched::kResources) {
@@ -158,12 +201,16 @@ Seconds make_due_requests(const RemoteServices& services, AllProjects projects) 
   }
   std::vector<sched::FetchSource> within_disk = sources;
   bar_if_disk_is_used_up(within_disk, services.host);
-  const sched::FetchPlan plan = services.engine.scheduler().plan_fetch(within_disk, services.loop.moment());
+  const protocol::TimeStats& time = services.host.time_stats();
+  const sched::FetchPlan plan = services.engine.scheduler().plan_fetch(
+      within_disk, services.loop.moment(), {time.on * time.active, time.on * time.gpu_active});
+  services.engine.reconsider();
 
   Seconds next = std::min(kLongestSleep, plan.look_again_in.value_or(kLongestSleep));
   for (std::size_t index = 0; index < projects.size(); ++index) {
     Project& project = *projects[index];
     if (!project.loaded()) continue;  // It would tell the server that it has lost the rest.
+    for (const sched::GiveBack& broken : plan.give_back) project.give_back(broken);
     RequestReason reason = reason_to_contact(project);
     if (reason == RequestReason::kNone && plan.requests[index].wants_work()) reason = RequestReason::kWork;
     if (reason != RequestReason::kNone && !project.rpc().knows_schedulers()) {
@@ -172,7 +219,7 @@ Seconds make_due_requests(const RemoteServices& services, AllProjects projects) 
       project.ask(reason, plan.requests[index], host_part(project.context(), projects));
     }
     // A wait that has ended since the source was described has not been seen by the plan.
-    const bool freed = sources[index].barred_because.empty() != why_barred(project).empty();
+    const bool freed = sources[index].barred_because.empty() != bar_of(project).because.empty();
     next = std::min(next, freed ? Seconds{} : quiet_for(project));
   }
   return next;

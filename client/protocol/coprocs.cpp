@@ -1,7 +1,6 @@
 #include "client/protocol/coprocs.h"
 
 #include <algorithm>
-#include <tuple>
 
 #include "base/text.h"
 
@@ -107,36 +106,13 @@ std::vector<Device> ranked_cards(std::span<const Device> devices, sched::Resourc
   for (const Device& card : devices) {
     if (offered_as(card, resource)) cards.push_back(card);
   }
-  std::ranges::stable_sort(cards, {}, [](const Device& card) {
-    // In whole GiB, since cards of one size differ by the few MiB that a display or the firmware takes.
-    const ProvenNeeds has = ProvenNeeds::of(card);
-    return std::tuple{(has.memory + mib(512)).count >> 30, has.compute_capability, has.double_precision,
-                      has.peak_flops};
-  });
+  std::ranges::stable_sort(cards, sched::is_better_card);
   return cards;
 }
 
 int count_cards(std::span<const Device> devices, sched::Resource resource) {
   return static_cast<int>(
       std::ranges::count_if(devices, [&](const Device& card) { return offered_as(card, resource); }));
-}
-
-ProvenNeeds ProvenNeeds::of(const Device& card) {
-  const auto capability = card.compute_capability.value_or(coproc::Version{});
-  return {card.memory, 100 * capability.major + capability.minor,
-          has_opencl(card) && card.opencl.front().double_fp_config != 0, card.peak_fp32_flops};
-}
-
-ProvenNeeds ProvenNeeds::lowered_to(const Device& card) const {
-  const ProvenNeeds has = of(card);
-  return {std::min(memory, has.memory), std::min(compute_capability, has.compute_capability),
-          double_precision && has.double_precision, has.peak_flops};
-}
-
-bool ProvenNeeds::met_by(const Device& card) const {
-  const ProvenNeeds has = of(card);
-  return has.memory >= least_memory() && has.compute_capability >= compute_capability &&
-         (has.double_precision || !double_precision);
 }
 
 void write_coprocs(xml::Writer& out, std::span<const GpuOffer> offers) {

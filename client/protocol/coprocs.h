@@ -1,8 +1,7 @@
 // The protocol has room for one card and a count for each vendor.
 //
-// Describing the best card, as BOINC does, brings work that the others may be unable to run. Stoker describes
-// one kind of card at a time, the least capable first, and notes for each app version the least that it was
-// sent for.
+// Describing only the best card, as BOINC does, brings work that the others may be unable to run. Stoker
+// describes one model at a time; the scheduler says which.
 #pragma once
 
 #include <span>
@@ -27,32 +26,10 @@ struct GpuOffer {
   Want want;
 };
 
-/// The usable cards of one vendor, the least capable first.
+/// The usable cards of one vendor, the best first.
 [[nodiscard]] std::vector<coproc::Device> ranked_cards(std::span<const coproc::Device> devices,
                                                        sched::Resource resource);
 [[nodiscard]] int count_cards(std::span<const coproc::Device> devices, sched::Resource resource);
-
-/// What the cards for which a server sent a version had in common, and so all that its plan class can demand.
-struct ProvenNeeds {
-  Bytes memory;
-  int compute_capability = 0;  ///< 100 * major + minor.
-  bool double_precision = false;
-  double peak_flops = 0;  ///< Of the latest such card, to which the server's speed estimate refers.
-
-  [[nodiscard]] static ProvenNeeds of(const coproc::Device& card);
-  /// After the version was sent for `card` too.
-  [[nodiscard]] ProvenNeeds lowered_to(const coproc::Device& card) const;
-  [[nodiscard]] bool met_by(const coproc::Device& card) const;
-  /// A little less than was seen, since a new driver may keep more for itself.
-  [[nodiscard]] Bytes least_memory() const { return {memory.count / 20 * 19}; }
-
-  static void fields(auto& self, auto&& field) {
-    field("memory", self.memory);
-    field("compute_capability", self.compute_capability);
-    field("double_precision", self.double_precision);
-    field("peak_flops", self.peak_flops);
-  }
-};
 
 /// The element `coprocs`.
 void write_coprocs(xml::Writer& out, std::span<const GpuOffer> offers);

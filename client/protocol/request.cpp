@@ -135,7 +135,7 @@ void write_host_info(xml::Writer& out, const HostInfo& host, std::span<const cop
   for (const sched::Resource resource : sched::kResources) {
     const auto ranked = ranked_cards(devices, resource);
     if (!ranked.empty())
-      cards += best_cards.emplace_back(GpuOffer{ranked.back(), static_cast<int>(ranked.size())}).count;
+      cards += best_cards.emplace_back(GpuOffer{ranked.front(), static_cast<int>(ranked.size())}).count;
   }
   out.open("host_info").add("timezone", host.timezone);
   encode(out, "domain_name", host.name);

@@ -40,6 +40,7 @@ CREATE TABLE project_task (
   disk_bound INTEGER NOT NULL,
   report_immediately INTEGER NOT NULL,
   received REAL NOT NULL,
+  sent_for INTEGER,  -- Which of its version's models of card, from 0. NULL if unknown.
   deadline REAL NOT NULL,
   suspended INTEGER NOT NULL,
   engine_id INTEGER,
@@ -134,7 +135,7 @@ Result<> convert_task(Database& db, const XmlRecord& record) {
   const xml::Element& workunit = child_or_empty(task, "workunit");
   const xml::Element& ending = child_or_empty(task, "ending");
   STOKER_TRY(
-      db.execute("INSERT INTO project_task VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+      db.execute("INSERT INTO project_task VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                  {record.id,
                   record.project,
                   record.name,
@@ -150,6 +151,7 @@ Result<> convert_task(Database& db, const XmlRecord& record) {
                   integer_in(workunit, "rsc_disk_bound"),
                   result.flag_of("report_immediately"),
                   real_in(task, "received_time"),
+                  std::nullopt,
                   real_in(result, "report_deadline"),
                   task.flag_of("suspended_via_gui"),
                   task.integer_of("engine_id"),

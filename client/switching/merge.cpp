@@ -41,6 +41,7 @@ void merge_tasks(ProjectSnapshot& stokers, ProjectSnapshot& boincs) {
     TaskSnapshot& ours = entry->second;
     if (added || stage_of(theirs) > stage_of(ours) ||
         (theirs.task.ending && stage_of(theirs) == stage_of(ours))) {
+      theirs.task.sent_for = ours.task.sent_for;
       ours = std::move(theirs);
       continue;
     }
@@ -48,6 +49,21 @@ void merge_tasks(ProjectSnapshot& stokers, ProjectSnapshot& boincs) {
     if (stage_of(theirs) == stage_of(ours)) continue;
     // What is known of the outputs goes with the task.
     for (const protocol::FileRef& output : ours.task.order.outputs) boincs.files.erase(output.file);
+  }
+}
+
+/// A version of which BOINC has fetched tasks has been sent for its cards too.
+void note_boincs_cards(ProjectSnapshot& stokers, const ProjectSnapshot& boincs) {
+  for (const auto& [name, held] : boincs.tasks) {
+    if (stokers.tasks.contains(name)) continue;
+    const auto key =
+        remote::choose_version(boincs.versions, held.task.workunit.app_name, held.task.order, false);
+    if (!key || !stokers.versions.contains(*key)) continue;
+    std::vector<remote::StoredModel>& known = stokers.versions.at(*key).sent_for;
+    for (const remote::StoredModel& model : boincs.versions.at(*key).sent_for) {
+      const auto earlier = std::ranges::find_if(known, [](const auto& one) { return one.pooled > 0; });
+      (earlier != known.end() ? *earlier : known.emplace_back()) = model;
+    }
   }
 }
 
@@ -64,6 +80,7 @@ void merge_project(ProjectSnapshot& stokers, ProjectSnapshot boincs, const Roll&
 
   drop_reported(stokers.tasks, boincs.tasks, folder, agreed);
   drop_reported(stokers.trickles, boincs.trickles, folder, agreed);
+  note_boincs_cards(stokers, boincs);
   merge_tasks(stokers, boincs);
   stokers.trickles.merge(boincs.trickles);
 

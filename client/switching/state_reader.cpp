@@ -84,20 +84,27 @@ sched::Progress checkpoint_of(const xml::Element& record, std::string_view fract
           std::min(1.0, value(fraction))};
 }
 
-/// BOINC describes only a vendor's best card, so that is what the server chose its versions for.
-std::map<std::string, protocol::ProvenNeeds> described_cards(const xml::Element& coprocs) {
-  std::map<std::string, protocol::ProvenNeeds> cards;
+/// BOINC describes only a vendor's best card, so that is what the server chose its versions for. It then
+/// runs them on as many cards as it counts.
+std::map<std::string, remote::StoredModel> described_cards(const xml::Element& coprocs) {
+  std::map<std::string, remote::StoredModel> cards;
   for (const auto& [tag, type] :
        {std::pair{"coproc_cuda", "NVIDIA"}, {"coproc_ati", "ATI"}, {"coproc_intel_gpu", "intel_gpu"}}) {
     const xml::Element* card = coprocs.find(tag);
     if (card == nullptr) continue;
-    protocol::ProvenNeeds& needs = cards[type];
-    if (const xml::Element* memory = card->find("available_ram")) protocol::decode(*memory, needs.memory);
+    remote::StoredModel& needs = cards[type];
+    const xml::Element* opencl = card->find("coproc_opencl");
+    // The later, the more trustworthy.
+    for (const xml::Element* memory :
+         {card->find("available_ram"), opencl != nullptr ? opencl->find("global_mem_size") : nullptr,
+          card->find("totalGlobalMem")}) {
+      if (memory != nullptr && parse_real(memory->text) > 0.0) protocol::decode(*memory, needs.memory);
+    }
     const auto part = [&](const char* name) {
       return static_cast<int>(std::clamp<std::int64_t>(card->integer_of(name).value_or(0), 0, 99));
     };
     needs.compute_capability = 100 * part("major") + part("minor");
-    const xml::Element* opencl = card->find("coproc_opencl");
+    needs.pooled = std::max(part("count"), 1);
     needs.double_precision = opencl != nullptr && opencl->flag_of("double_fp_config");
   }
   return cards;
@@ -230,7 +237,7 @@ class StateReader {
     }
     if (info.platform.empty()) info.platform = protocol::primary_platform();
     remote::RemoteVersion& version = project_->versions[version_key(info)];
-    if (info.gpu && cards_.contains(info.gpu->type)) version.proven = cards_.at(info.gpu->type);
+    if (info.gpu && cards_.contains(info.gpu->type)) version.sent_for = {cards_.at(info.gpu->type)};
     version.info = std::move(info);
     return {};
   }
@@ -268,8 +275,8 @@ class StateReader {
   const std::string& file_;
   std::vector<std::string>& remarks_;
   Snapshot snapshot_;
-  std::map<std::string, protocol::ProvenNeeds> cards_;  ///< By BOINC's name for the type.
-  ProjectSnapshot* project_ = nullptr;                  ///< The one that records now belong to.
+  std::map<std::string, remote::StoredModel> cards_;  ///< By BOINC's name for the type.
+  ProjectSnapshot* project_ = nullptr;                ///< The one that records now belong to.
   std::map<std::string, protocol::Workunit> workunits_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "sched/policy/estimate.h"
+#include "sched/policy/pauses.h"
 #include "sched/policy/room.h"
 
 namespace stoker::sched::policy {
@@ -15,7 +17,7 @@ bool task_is_coming(const World& world, const Reservations& reserved, const Card
   if (reserved.holder(card) != nullptr) return true;
   return std::ranges::any_of(world.queues.all(), [&](const auto& one) {
     const Queue& queue = one.second;
-    const Offer* offer = queue.on(card);
+    const Offer* offer = queue.at_home_on(card);
     if (offer == nullptr || queue.project->facts.suspended) return false;
     if (!queue.ready.empty()) {
       const auto reason = Room{world, reserved}.barrier(queue.head(), *offer);
@@ -40,7 +42,25 @@ std::vector<Consumer> list_consumers(const World& world) {
     consumers.push_back(
         {&card, card.id(), *resource, kGpuSide, 1, idle, card_charge_rate(card.device.peak_fp32_flops)});
   }
+  std::ranges::stable_sort(consumers, [](const Consumer& one, const Consumer& other) {
+    return other.card != nullptr &&
+           (one.card == nullptr || is_better_card(one.card->device, other.card->device));
+  });
   return consumers;
+}
+
+/// The forecast leaves out a card that is paused by itself. This is its part of the queues, once it is back.
+Seconds work_awaiting(const World& world, const Card& card) {
+  Seconds work{};
+  for (const auto& [key, queue] : world.queues.all()) {
+    const Version* version = key.version ? world.catalog.version(*key.version) : nullptr;
+    const Offer* offer = version != nullptr ? version->on(&card) : nullptr;
+    if (offer == nullptr || offer->refusal) continue;
+    const double each = pace(world, *offer, key.sized).value_or(kLeastBuffer.count()) * offer->share();
+    work += Seconds{each * (queue.ready_work + queue.downloading_work + queue.postponed_work)} /
+            static_cast<double>(1 + queue.on_cards.size() - queue.as_guest.size());
+  }
+  return work;
 }
 
 /// The forecast spreads the queue over everything that could run it. Under a process limit fewer tasks run at
@@ -78,24 +98,44 @@ void heed_process_limit(const World& world, const Room& room, std::vector<Consum
 
 }  // namespace
 
+bool has_task_held_up(const World& world, ProjectId project, const Consumer& consumer) {
+  return std::ranges::any_of(world.queues.all(), [&](const auto& one) {
+    const Queue& queue = one.second;
+    const Offer* offer = queue.key.project == project ? queue.at_home_on(consumer.card) : nullptr;
+    if (offer == nullptr) return false;
+    if (queue.ready.empty()) return queue.postponed > 0;
+    const auto reason = Room{world, {}}.barrier(queue.head(), *offer);
+    // These hold for one app or one task, and the project may have others.
+    return reason && reason->cause != Cause::kLimit && reason->cause != Cause::kCardLimit &&
+           reason->cause != Cause::kTooSlow;
+  });
+}
+
 Demand find_demand(const World& world, const Reservations& reserved) {
-  const Seconds low = std::max(world.rules.min_buffer, kLeastBuffer);
-  Demand demand{low, std::max(world.rules.min_buffer + world.rules.extra_buffer, low)};
+  Demand demand;
   for (const Side side : {kCpuSide, kGpuSide}) {
-    demand.near[side] = forecast(world, side, Order::kFewestCardsFirst, demand.low);
-    demand.far[side] = forecast(world, side, Order::kFewestCardsFirst, demand.full);
+    const double part = world.fetch_history.availability(side);
+    demand.low[side] = std::max(part * world.rules.min_buffer, kLeastBuffer);
+    demand.full[side] =
+        std::max(part * (world.rules.min_buffer + world.rules.extra_buffer), demand.low[side]);
+    demand.near[side] = forecast(world, side, Order::kFewestCardsFirst, demand.low[side]);
+    demand.far[side] = forecast(world, side, Order::kFewestCardsFirst, demand.full[side]);
   }
   demand.consumers = list_consumers(world);
   for (Consumer& consumer : demand.consumers) {
-    if (task_is_coming(world, reserved, consumer.card)) consumer.idle = 0;
-    consumer.queued = demand.far[consumer.side].busy[consumer.id];
-    consumer.queued_soon = demand.near[consumer.side].busy[consumer.id];
+    if (pause_on(world, consumer.card) != nullptr || task_is_coming(world, reserved, consumer.card))
+      consumer.idle = 0;
+    const Seconds awaiting =
+        withdrawn(world, consumer.card) ? work_awaiting(world, *consumer.card) : Seconds{};
+    consumer.queued = demand.far[consumer.side].busy[consumer.id] + awaiting;
+    consumer.queued_soon = demand.near[consumer.side].busy[consumer.id] + awaiting;
   }
   if (world.process_limit) heed_process_limit(world, {world, reserved}, demand.consumers);
   for (Consumer& consumer : demand.consumers) {
     // Otherwise the first project to answer would end the round, and the others never get their part.
-    const bool refilling = world.fetch_history.refilling(consumer.id) && consumer.queued < 0.9 * demand.full;
-    consumer.low = refilling || consumer.queued_soon < demand.low * (1 - kSlack);
+    const bool refilling =
+        world.fetch_history.refilling(consumer.id) && consumer.queued < 0.9 * demand.full[consumer.side];
+    consumer.low = refilling || consumer.queued_soon < demand.low[consumer.side] * (1 - kSlack);
   }
   return demand;
 }

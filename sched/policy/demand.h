@@ -22,12 +22,16 @@ struct Consumer {
 };
 
 struct Demand {
-  Seconds low;   ///< Work is fetched when less than this is queued...
-  Seconds full;  ///< ...up to this.
+  // In computing time, which is less than the buffer on a host that is often off or paused.
+  PerSide<Seconds> low{};   ///< Work is fetched when less than this is queued...
+  PerSide<Seconds> full{};  ///< ...up to this.
   PerSide<Forecast> near;
   PerSide<Forecast> far;
-  std::vector<Consumer> consumers;
+  std::vector<Consumer> consumers;  ///< The CPUs, and then the cards, the best first.
 };
+
+/// Whether the project has a task here that waits for something which its next one would wait for too.
+[[nodiscard]] bool has_task_held_up(const World& world, ProjectId project, const Consumer& consumer);
 
 [[nodiscard]] Demand find_demand(const World& world, const Reservations& reserved);
 

@@ -1,5 +1,6 @@
 #include "sched/policy/events.h"
 
+#include "sched/policy/guests.h"
 #include "sched/policy/leftovers.h"
 #include "sched/policy/orders.h"
 #include "sched/policy/routes.h"
@@ -36,11 +37,16 @@ void count_success(World& world, const Process& process, const Exit& exit) {
 
 void count_failure(World& world, const Process& process) {
   refresh_routes(world);
-  const auto trip = world.breaker.record_failure(process);
+  const Offer* offer =
+      process.cards.size() == 1 ? world.catalog.offer(process.version, process.place()) : nullptr;
+  const bool only_tried = offer != nullptr && is_untried(world, *offer);
+  const auto trip =
+      only_tried ? world.breaker.record_failed_try(process) : world.breaker.record_failure(process);
   // Blaming one suspect may have cleared another.
   world.queues.forget_routes();
   if (!trip) return;
   world.plan.notify(trip->notice);
+  world.plan.want_statistics_saved();
   for (const Process* doomed : trip->doomed) stop(world, *doomed, trip->culprit + " is set aside");
 }
 

@@ -194,8 +194,7 @@ Explanation explain_card(const World& world, const Room& room, const Card& card,
   for (const WorkRequest& request : fetch.requests) {
     if (!resource) break;
     const Project& project = world.catalog.project(request.project).facts;
-    const auto rule = forbidden(world.rules, project, AppVersion{}, card.device);
-    told.details.push_back({"project " + project.name, rule.value_or(request.resources[*resource].reason)});
+    told.details.push_back({"project " + project.name, request.resources[*resource].reason_for(card.id())});
   }
   return told;
 }

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "sched/policy/estimate.h"
+#include "sched/policy/guests.h"
 #include "sched/policy/rank.h"
 #include "sched/policy/room.h"
 #include "sched/policy/stages.h"
@@ -81,7 +82,7 @@ void add_lumps(std::vector<Lump>& lumps, std::size_t tasks, double work, Time fi
   }
 }
 
-std::vector<Lump> lumps_of(const Queue& queue, std::size_t most_played, bool with_downloads) {
+std::vector<Lump> lumps_of(const Queue& queue, std::size_t most_played, bool with_held) {
   std::vector<Lump> lumps;
   double rest = queue.ready_work;
   auto ticket = queue.ready.begin();
@@ -93,7 +94,10 @@ std::vector<Lump> lumps_of(const Queue& queue, std::size_t most_played, bool wit
     add_lumps(lumps, queue.ready.size() - lumps.size(), rest, ticket->deadline,
               queue.ready.rbegin()->deadline);
   }
-  if (with_downloads) add_lumps(lumps, queue.downloading, queue.downloading_work, kNever, kNever);
+  if (with_held) {
+    add_lumps(lumps, queue.downloading + queue.postponed, queue.downloading_work + queue.postponed_work,
+              kNever, kNever);
+  }
   std::ranges::reverse(lumps);
   return lumps;
 }
@@ -115,7 +119,7 @@ class Player {
     while (!streams.empty()) {
       const auto next =
           std::ranges::min_element(streams, {}, [&](const Stream& one) { return turn(one, order); });
-      add_lump(*next, next->lumps.back());
+      add_lump(*next, next->lumps.back(), order);
       next->lumps.pop_back();
       if (next->lumps.empty()) streams.erase(next);
     }
@@ -168,7 +172,7 @@ class Player {
   std::vector<Stream> open_streams() {
     std::vector<Stream> streams;
     for (const auto& [key, queue] : world_.queues.all()) {
-      const bool waiting = !queue.ready.empty() || (horizon_ && queue.downloading > 0);
+      const bool waiting = !queue.ready.empty() || (horizon_ && queue.downloading + queue.postponed > 0);
       const bool on_this_side =
           side_ == kGpuSide ? !queue.on_cards.empty() : queue.on_cards.empty() && queue.on_cpus;
       if (!waiting || !on_this_side || queue.project->facts.suspended) continue;
@@ -191,12 +195,16 @@ class Player {
   }
 
   /// As placement does: the first cards to come free, apart from those that are too slow for the deadline.
-  std::span<Outlet> choose_outlets(Stream& stream, const Lump& lump) const {
+  std::span<Outlet> choose_outlets(Stream& stream, const Lump& lump, Order order) const {
+    const Queue& queue = *stream.queue;
+    const bool stays_home = !queue.as_guest.empty() && order != Order::kByDeadline &&
+                            !too_slow_at_home(world_, queue, lump.work, lump.deadline);
     const auto key = [&](const Outlet& outlet) {
       const Seconds end = *outlet.busy + length_on(outlet, lump);
       const bool late =
           world_.clock.date() + *outlet.busy + with_margin(length_on(outlet, lump)) > lump.deadline;
-      return std::tuple{late, late || lump.tasks > 1 ? end : *outlet.busy, end};
+      return std::tuple{stays_home && queue.is_guest(*outlet.offer), late,
+                        late || lump.tasks > 1 ? end : *outlet.busy, end};
     };
     auto& outlets = stream.outlets;
     std::iter_swap(outlets.begin(), std::ranges::min_element(outlets, {}, key));
@@ -205,8 +213,8 @@ class Player {
     return std::span{outlets}.first(count);
   }
 
-  void add_lump(Stream& stream, const Lump& lump) {
-    const auto team = choose_outlets(stream, lump);
+  void add_lump(Stream& stream, const Lump& lump, Order order) {
+    const auto team = choose_outlets(stream, lump, order);
     const Offer& offer = *team.front().offer;
     const Seconds each = within_horizon(length_on(team.front(), lump));
     const Seconds all = each * lump.tasks;

@@ -21,7 +21,7 @@ struct Forecast {
 };
 
 /// With a `horizon`, what a limit or its own length puts off beyond it does not count as keeping a card busy,
-/// and tasks that are being downloaded do.
+/// and tasks that are being downloaded, or are postponed, do.
 [[nodiscard]] Forecast forecast(const World& world, Side side, Order order,
                                 std::optional<Seconds> horizon = {});
 

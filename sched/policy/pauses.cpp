@@ -21,6 +21,19 @@ const Pause* pause_on(const World& world, const Card* card) {
   return sterner(sterner(pause, world.owners.pause(card->id())), world.heat_and_yield.pause(*card));
 }
 
+const Pause* lasting_pause_on(const World& world, const Card* card) {
+  std::vector pauses{given(world.pauses.all)};
+  if (card != nullptr) {
+    const auto own = world.pauses.cards.find(card->id());
+    pauses.insert(pauses.end(), {card->is_cpu() ? nullptr : given(world.pauses.gpus),
+                                 own != world.pauses.cards.end() ? &own->second : nullptr,
+                                 world.owners.pause(card->id()), world.heat_and_yield.pause(*card)});
+  }
+  const auto found =
+      std::ranges::find_if(pauses, [](const Pause* one) { return one != nullptr && !one->brief; });
+  return found != pauses.end() ? *found : nullptr;
+}
+
 std::optional<Reason> paused(const World& world, const Card* card) {
   const Pause* pause = pause_on(world, card);
   return pause != nullptr ? std::optional{Reason{Cause::kPaused, pause->why}} : std::nullopt;

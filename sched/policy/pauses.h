@@ -7,6 +7,8 @@ namespace stoker::sched::policy {
 
 /// The one that holds for a card, or for the CPUs if that is null.
 [[nodiscard]] const Pause* pause_on(const World& world, const Card* card);
+/// One that is not brief, or null.
+[[nodiscard]] const Pause* lasting_pause_on(const World& world, const Card* card);
 [[nodiscard]] std::optional<Reason> paused(const World& world, const Card* card);
 /// The sternest among the host's and those of its cards.
 [[nodiscard]] const Pause* pause_for(const World& world, const Process& process);

@@ -130,8 +130,9 @@ class CardPlacement {
     if (open.empty()) return false;
     sort_offers(open, [&](const Offer& offer) {
       const Card& card = *offer.card;
-      return std::tuple{share_in_use(card), load_for(world_, *entry.queue, card),
-                        wanted_by_others(world_, *entry.queue, card), -offer.fit.flops};
+      return std::tuple{entry.queue->is_guest(offer), share_in_use(card),
+                        load_for(world_, *entry.queue, card), wanted_by_others(world_, *entry.queue, card),
+                        -offer.fit.flops};
     });
     const Offers team = choose_team(open);
     if (team.empty()) return false;

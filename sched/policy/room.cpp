@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "sched/policy/estimate.h"
+#include "sched/policy/guests.h"
 #include "sched/policy/pauses.h"
 #include "sched/policy/rank.h"
 #include "sched/policy/tuning_limits.h"
@@ -144,6 +145,7 @@ std::optional<Reason> Room::barrier(const Entry& entry, const Offer& offer, cons
   const FullCards& full = entry.full_cards;
   if (entry.waiting && world_.now() < full.until && std::ranges::count(full.cards, offer.place()) > 0)
     return Reason{Cause::kVideoMemory, "", full.need, full.free};
+  if (auto guest = unwelcome(world_, entry, offer, leaving)) return guest;
   if (auto slow = too_slow(world_, entry, offer)) return slow;
   if (auto turn = others_turn(world_, entry, offer)) return turn;
   return world_.bookings.any_released() ? cpu_backlog(world_, offer) : std::nullopt;

@@ -1,5 +1,6 @@
 #include "sched/policy/routes.h"
 
+#include "sched/policy/guests.h"
 #include "sched/policy/pauses.h"
 #include "sched/policy/tuning_books.h"
 
@@ -47,6 +48,7 @@ Routes routes_of(const World& world, const Queue& queue) {
   std::erase_if(own,
                 [&](const Offer* one) { return std::ranges::count(queue.key.own_cards, one->place()) == 0; });
   if (!choose_team(own).empty()) routes.on_cards = std::move(own);
+  routes.as_guest = guest_offers(world, queue.key, routes.on_cards);
   return routes;
 }
 

@@ -2,38 +2,48 @@
 
 #include <fmt/format.h>
 
-#include "sched/policy/demand.h"
 #include "sched/policy/pauses.h"
-#include "sched/policy/room.h"
+#include "sched/policy/request.h"
 
 namespace stoker::sched::policy {
 namespace {
 
-/// Until a project has sent a version, nothing is known about how far off its estimates are.
-constexpr Seconds kFirstHelping{3600};
 constexpr std::size_t kMostTasks = 1000;
 constexpr int kPortions = 8;
 
-/// What one project may be asked for one consumer, and then what it is.
-struct Claim {
-  const KnownProject* project = nullptr;
-  const Consumer* consumer = nullptr;
-  Reason reason;
-  Seconds most{};  ///< Of all the consumer's instances. Zero if `reason` rules it out.
-  bool one_task = false;
-  Seconds granted{};
-};
-
-std::size_t tasks_held(const World& world, ProjectId project, Side side) {
+/// Without those that belong on another model of card.
+std::size_t tasks_held(const World& world, ProjectId project, const Consumer& consumer) {
   std::size_t tasks = 0;
   for (const auto& [key, queue] : world.queues.all()) {
-    if (key.project == project && queue.on_cards.empty() == (side == kCpuSide)) tasks += queue.members;
+    const Version* version = key.version ? world.catalog.version(*key.version) : nullptr;
+    if (key.project != project || (version != nullptr && version->on(consumer.card) == nullptr)) continue;
+    const bool elsewhere =
+        key.sent_for && !queue.on_cards.empty() && queue.at_home_on(consumer.card) == nullptr;
+    if (!elsewhere) tasks += queue.members;
   }
   return tasks;
 }
 
-bool is_alike(const Card& one, const Card& other) {
-  return one.device.vendor == other.device.vendor && one.device.name == other.device.name;
+/// Whether its CPU tasks only sleep, as it has said or as all its versions show.
+bool takes_no_cpu(const World& world, ProjectId project) {
+  bool any = false;
+  for (const auto& [id, version] : world.catalog.versions()) {
+    const Offer* offer = version.facts.project == project ? version.on(nullptr) : nullptr;
+    if (offer == nullptr || offer->refusal) continue;
+    if (counted_cpus(offer->fit.usage.cpus) > 0) return false;
+    any = true;
+  }
+  return any || world.fetch_history.source(project)->takes_no_cpu;
+}
+
+/// Whether the server rates this card like a far faster one, and no task has shown how long it really takes.
+bool is_overrated(const World& world, const Offer& offer) {
+  const AppVersion& version = offer.version->facts;
+  return world.statistics.of(version.id).paces.empty() &&
+         std::ranges::any_of(version.sent_for, [&](const SentFor& other) {
+           return other.flops > 0 && other.peak_flops / offer.peak > 2 * other.flops / offer.told_flops &&
+                  other.peak_flops > offer.peak;
+         });
 }
 
 class RequestPlanner {
@@ -48,7 +58,7 @@ class RequestPlanner {
         if (history_.source(id) != nullptr) claims_.push_back(claim_for(project, consumer));
       }
       divide(consumer, std::span{claims_}.subspan(first));
-      look_again_in(std::max(consumer.queued - demand_.low, Seconds{60}));
+      look_again_in(std::max(consumer.queued - demand_.low[consumer.side], Seconds{60}));
     }
     for (const auto& [id, project] : world_.catalog.projects()) {
       if (history_.source(id) == nullptr) continue;
@@ -64,14 +74,16 @@ class RequestPlanner {
     soonest = std::min(soonest.value_or(span), span);
   }
 
-  std::optional<Reason> ruled_out(const KnownProject& project, const Consumer& consumer) {
+  /// What keeps the project from being asked for this, however much is lacking.
+  std::optional<Reason> barred(const KnownProject& project, const Consumer& consumer) {
     const FetchSource& source = *history_.source(project.facts.id);
     if (consumer.card != nullptr) {
       if (auto rule = forbidden(world_.rules, project.facts, AppVersion{}, consumer.card->device))
         return rule;
       if (auto aside = world_.breaker.set_aside(*consumer.card)) return aside;
     }
-    if (const Pause* pause = pause_on(world_, consumer.card)) return Reason{Cause::kBarred, pause->why};
+    if (const Pause* pause = lasting_pause_on(world_, consumer.card))
+      return Reason{Cause::kBarred, pause->why};
     if (consumer.shortage) return Reason{Cause::kBarred, to_string(*consumer.shortage)};
     if (project.facts.suspended) return Reason{Cause::kBarred, "it is suspended"};
     if (source.refused[consumer.resource]) return Reason{Cause::kRefused};
@@ -81,14 +93,21 @@ class RequestPlanner {
       look_again_in(*until - world_.now());
       return Reason{.cause = Cause::kBackedOff, .until = world_.clock.date_of(*until)};
     }
-    if (tasks_held(world_, project.facts.id, consumer.side) >= kMostTasks) {
+    if (tasks_held(world_, project.facts.id, consumer) >= kMostTasks) {
       return Reason{Cause::kBarred, fmt::format("it has {} tasks here already", kMostTasks)};
     }
-    if (consumer.idle > 0) return std::nullopt;
+    return std::nullopt;
+  }
+
+  /// For a claim without an idle instance.
+  [[nodiscard]] std::optional<Reason> not_needed(const KnownProject& project,
+                                                 const Consumer& consumer) const {
+    const FetchSource& source = *history_.source(project.facts.id);
     if (project.share[consumer.side] <= 0)
       return Reason{.cause = Cause::kBackup, .where = project.share_rule};
-    if (!consumer.low && !(source.contacting && consumer.queued < 0.9 * demand_.full)) {
-      return Reason{Cause::kBufferFull, "", demand_.low, consumer.queued};
+    if (source.share_unknown) return Reason{Cause::kBarred, "it has yet to tell its resource share"};
+    if (!consumer.low && !(source.contacting && consumer.queued < 0.9 * demand_.full[consumer.side])) {
+      return Reason{Cause::kBufferFull, "", demand_.low[consumer.side], consumer.queued};
     }
     if (world_.deadlines.forecast().late.contains(project.facts.id)) {
       return Reason{Cause::kBarred, "the tasks that it has here are at risk of being late"};
@@ -98,12 +117,13 @@ class RequestPlanner {
 
   /// How much more of the consumer's time an offer could use, and the limit that stands in its way.
   std::pair<Seconds, const Limit*> room_under_limits(const Offer& offer, const Consumer& consumer) {
-    std::pair<Seconds, const Limit*> tightest{demand_.full, nullptr};
+    const Seconds full = demand_.full[consumer.side];
+    std::pair<Seconds, const Limit*> tightest{full, nullptr};
     const double share = offer.card != nullptr ? offer.share() : offer.fit.usage.cpus / consumer.instances;
     for (const Limit* limit : offer.limits) {
       const auto key = limit_key(*limit, consumer.id);
-      const bool low = demand_.near[consumer.side].limited[key] < demand_.low * (1 - kSlack);
-      const Seconds unfilled = demand_.full - demand_.far[consumer.side].limited[key] - promised_[key];
+      const bool low = demand_.near[consumer.side].limited[key] < demand_.low[consumer.side] * (1 - kSlack);
+      const Seconds unfilled = full - demand_.far[consumer.side].limited[key] - promised_[key];
       const Seconds room = low ? std::max(unfilled, Seconds{}) * limit->most * share : Seconds{};
       if (room < tightest.first) tightest = {room, limit};
     }
@@ -113,36 +133,43 @@ class RequestPlanner {
   /// Weighs the versions that the project has sent. The server picks among them, and cannot be told which.
   void weigh_versions(Claim& claim) {
     const Consumer& consumer = *claim.consumer;
+    const ProjectId project = claim.project->facts.id;
     Seconds best{};
-    bool any_fits = false;
+    bool may_have_other_apps = false;
     std::optional<Reason> blocked;
+    claim.unknown = true;
     for (const auto& [id, version] : world_.catalog.versions()) {
       const Offer* offer = version.on(consumer.card);
-      if (version.facts.project != claim.project->facts.id || offer == nullptr) continue;
+      if (version.facts.project != project || offer == nullptr || offer->foreign) continue;
       if (offer->refusal && offer->refusal->cause == Cause::kRequirement) continue;
-      any_fits = true;
+      claim.unknown = false;
+      const int trips = world_.breaker.trips(*offer);
       if (auto refusal = offer->refusal ? offer->refusal : world_.breaker.set_aside(*offer)) {
+        may_have_other_apps = may_have_other_apps || refusal->cause == Cause::kExcluded || trips > 1;
         blocked = std::move(refusal);
-        continue;
-      }
-      const auto [room, limit] = room_under_limits(*offer, consumer);
-      best = std::max(best, room);
-      if (limit != nullptr && room == Seconds{}) {
-        blocked = Reason{Cause::kEnoughQueued, world_.catalog.label(id), {}, {}, limit->where};
+      } else if (trips > 0) {
+        may_have_other_apps = true;
+        blocked =
+            Reason{Cause::kBarred, world_.catalog.label(id) + " has failed, and gets one task at a time"};
+      } else if (is_overrated(world_, *offer)) {
+        may_have_other_apps = true;
+        blocked = Reason{Cause::kBarred, "no task of " + world_.catalog.label(id) + " has been timed yet"};
+      } else {
+        const auto [room, limit] = room_under_limits(*offer, consumer);
+        best = std::max(best, room);
+        if (limit != nullptr && room == Seconds{})
+          blocked = Reason{Cause::kEnoughQueued, world_.catalog.label(id), {}, {}, limit->where};
       }
     }
-    claim.most = any_fits ? best : kFirstHelping;
+    claim.most = claim.unknown ? Seconds{1} : best;
     if (!blocked) return;
-    // It may send more of what cannot run, so it is tried with one task at a time, and only so far.
-    const ProjectId project = claim.project->facts.id;
-    const bool swamped =
-        tasks_held(world_, project, consumer.side) > 2 * demand_.consumers.size() + 2 &&
-        (demand_.far[consumer.side].reach[project] >= 2 * demand_.full || blocked->cause == Cause::kSetAside);
-    const bool may_have_other_apps = best > Seconds{} || blocked->cause == Cause::kExcluded;
-    claim.one_task = consumer.idle > 0 && may_have_other_apps && !swamped;
-    if (swamped || best == Seconds{}) claim.most = Seconds{claim.one_task ? 1 : 0};
-    claim.one_task = claim.one_task && best == Seconds{};
     claim.reason = *blocked;
+    // It may send more of what cannot run, so it is tried with one task at a time, and only so far.
+    const bool swamped = tasks_held(world_, project, consumer) > 2 * demand_.consumers.size() + 2 &&
+                         demand_.far[consumer.side].reach[project] >= 2 * demand_.full[consumer.side];
+    if (!swamped && best > Seconds{}) return;
+    claim.one_task = claim.idle > 0 && may_have_other_apps && !swamped;
+    claim.most = Seconds{claim.one_task ? 1 : 0};
   }
 
   /// The work that would go ahead of the project's new tasks, if all went by deadline.
@@ -158,17 +185,26 @@ class RequestPlanner {
 
   Claim claim_for(const KnownProject& project, const Consumer& consumer) {
     Claim claim{&project, &consumer};
-    if (auto reason = ruled_out(project, consumer)) {
+    if (consumer.idle > 0 && !has_task_held_up(world_, project.facts.id, consumer))
+      claim.idle = consumer.idle;
+    auto reason = barred(project, consumer);
+    if (!reason && claim.idle == 0) reason = not_needed(project, consumer);
+    // No number of such tasks would fill the buffer.
+    const bool sleeps = consumer.card == nullptr && takes_no_cpu(world_, project.facts.id);
+    if (!reason && sleeps && claim.idle == 0)
+      reason = {Cause::kBarred, "its tasks take no CPU, and it has one"};
+    if (reason) {
       claim.reason = std::move(*reason);
       return claim;
     }
     weigh_versions(claim);
+    claim.unknown = claim.unknown || history_.source(project.facts.id)->share_unknown;
     if (const auto span = history_.deadline_span(project.facts.id); span && claim.most > Seconds{}) {
-      claim.most = std::clamp(*span / 2 - queued_before(*span, consumer), Seconds{consumer.idle > 0 ? 1 : 0},
+      claim.most = std::clamp(*span / 2 - queued_before(*span, consumer), Seconds{claim.idle > 0 ? 1 : 0},
                               std::max(claim.most, Seconds{1}));
       if (claim.most == Seconds{}) claim.reason = {Cause::kBarred, "more could not be done by its deadlines"};
     }
-    claim.one_task = claim.one_task || project.share[consumer.side] <= 0;
+    claim.one_task = claim.one_task || sleeps || project.share[consumer.side] <= 0;
     return claim;
   }
 
@@ -194,8 +230,8 @@ class RequestPlanner {
   }
 
   void divide(const Consumer& consumer, std::span<Claim> claims) {
-    const Seconds lacking =
-        std::max({demand_.full - consumer.queued, demand_.low - consumer.queued_soon, Seconds{1}});
+    const Seconds lacking = std::max({demand_.full[consumer.side] - consumer.queued,
+                                      demand_.low[consumer.side] - consumer.queued_soon, Seconds{1}});
     const Claim* winner = nullptr;
     for (int portion = 0; portion < kPortions; ++portion) {
       Claim* claim = most_deserving(claims);
@@ -213,8 +249,8 @@ class RequestPlanner {
       if (claim.granted > Seconds{}) {
         promise_limits(claim);
         const std::string name = consumer.card != nullptr ? coproc::label(consumer.card->device) : "a CPU";
-        claim.reason = {consumer.idle > 0 ? Cause::kInstanceIdle : Cause::kBufferLow, name, demand_.full,
-                        consumer.queued};
+        claim.reason = {claim.idle > 0 ? Cause::kInstanceIdle : Cause::kBufferLow, name,
+                        demand_.full[consumer.side], consumer.queued};
       } else if (claim.most > Seconds{} && winner != nullptr) {
         claim.reason = {Cause::kOthersFirst, winner->project->facts.name};
       }
@@ -234,20 +270,13 @@ class RequestPlanner {
     }
   }
 
-  /// A request describes one card. Smaller ones are left to a later request, in which they are described.
-  /// A server takes each task to need the whole card, and knows nothing of what tuning gains.
-  [[nodiscard]] double least_gain(const KnownProject& project, const Consumer& consumer) const {
-    std::optional<double> least;
-    for (const auto& [key, queue] : world_.queues.all()) {
-      const Offer* offer = key.project == project.facts.id && !key.alone ? queue.on(consumer.card) : nullptr;
-      if (offer == nullptr) continue;
-      const double gain = offer->tuned ? offer->tuned->gain : 1;
-      least = std::min(least.value_or(gain), gain);
-    }
-    return least.value_or(1);
-  }
-
   ResourceRequest sum_up(const KnownProject& project, Resource resource) {
+    const Consumer cpus;
+    if (resource == Resource::kCpu && takes_no_cpu(world_, project.facts.id) &&
+        tasks_held(world_, project.facts.id, cpus) == 0) {
+      const auto reason = barred(project, cpus);
+      return {.req_secs = Seconds{reason ? 0 : 1}, .reason = reason.value_or(Reason{Cause::kNoCpuNeeded})};
+    }
     std::vector<const Claim*> claims;
     for (const Claim& claim : claims_) {
       if (claim.project == &project && claim.consumer->resource == resource) claims.push_back(&claim);
@@ -256,29 +285,8 @@ class RequestPlanner {
       return {.reason = resource == Resource::kCpu ? Reason{Cause::kBarred, "GPU tasks need all the CPUs"}
                                                    : Reason{Cause::kNoDevice}};
     }
-    const Claim& lead = **std::ranges::max_element(claims, {}, [](const Claim* claim) {
-      const bool granted = claim->granted > Seconds{};
-      const Card* card = claim->consumer->card;
-      return std::tuple{granted, granted && claim->consumer->idle > 0,
-                        claim->reason.cause != Cause::kSwitchedOff,
-                        card != nullptr ? card->device.memory : Bytes{}};
-    });
-    ResourceRequest request{.reason = lead.reason};
-    const Card* described = lead.consumer->card;
-    if (described != nullptr) request.describe = described->id();
-    for (const Claim* claim : claims) {
-      const Consumer& consumer = *claim->consumer;
-      if (claim->granted == Seconds{}) continue;
-      if (described != nullptr)
-        request.cards.push_back({consumer.id, claim->granted * consumer.instances, consumer.idle});
-      if (described != nullptr && consumer.card->device.memory < described->device.memory &&
-          !is_alike(*consumer.card, *described)) {
-        continue;
-      }
-      const double speed = lead.consumer->rate > 0 ? consumer.rate / lead.consumer->rate : 1;
-      request.req_secs += claim->granted * consumer.instances * speed * least_gain(project, consumer);
-      request.req_instances += claim->one_task ? std::min(consumer.idle, 1.0) : consumer.idle;
-    }
+    const Claim& lead = leading_claim(world_, claims);
+    ResourceRequest request = make_request(world_, claims, lead);
     // While no task goes by deadline, new work with a near one would go first.
     if (world_.deadlines.forecast().urgent_until[lead.consumer->side]) {
       const auto span = history_.deadline_span(project.facts.id);
@@ -300,35 +308,6 @@ class RequestPlanner {
 
 FetchDecision plan_requests(const World& world, const Reservations& reserved) {
   return RequestPlanner{world, find_demand(world, reserved)}.plan();
-}
-
-void record_answer(World& world, const WorkRequest& asked, const PerResource<int>& received) {
-  world.fetch_history.note_reply(asked.project);
-  for (const Resource resource : kResources) {
-    const ResourceRequest& request = asked.resources[resource];
-    const Card* described = request.describe ? world.bookings.card(*request.describe) : nullptr;
-    std::vector<DeviceId> places;
-    if (resource == Resource::kCpu) places.push_back(kCpuId);
-    for (const Card& card : world.bookings.cards()) {
-      if (described != nullptr && is_alike(card, *described)) places.push_back(card.id());
-    }
-    // Tasks that these cards cannot run are as good as none.
-    bool fed = received[resource] > 0;
-    if (fed && described != nullptr) {
-      fed = std::ranges::any_of(world.queues.all(), [&](const auto& one) {
-        const Queue& queue = one.second;
-        const Offer* offer = queue.on(described);
-        if (queue.key.project != asked.project || offer == nullptr) return false;
-        if (queue.ready.empty()) return true;
-        const auto reason = Room{world, {}}.barrier(*queue.ready.rbegin()->entry, *offer);
-        return !reason || reason->cause != Cause::kTooSlow;
-      });
-    }
-    for (const DeviceId place : places) {
-      if (fed) world.fetch_history.end_backoff(asked.project, place);
-      if (!fed && request.req_secs > Seconds{}) world.fetch_history.back_off(asked.project, place);
-    }
-  }
 }
 
 }  // namespace stoker::sched::policy

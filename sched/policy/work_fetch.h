@@ -12,6 +12,5 @@ struct FetchDecision {
 };
 
 [[nodiscard]] FetchDecision plan_requests(const World& world, const Reservations& reserved);
-void record_answer(World& world, const WorkRequest& asked, const PerResource<int>& received);
 
 }  // namespace stoker::sched::policy

@@ -96,7 +96,6 @@ class Simulation {
       for (const Device& card : scenario_.devices) {
         if (fits(app, &card)) one.fastest = std::max(one.fastest, peak_of(card));
       }
-      one.version.told_peak_flops = one.fastest;
       if (const auto why = why_never(app.plan_class, host_, scenario_.devices); !why.empty()) {
         summary_.warnings.push_back(fmt::format("app {} can never run: {}", app.name, join(why, "; ")));
         continue;
@@ -113,16 +112,17 @@ class Simulation {
   /// Hands out tasks as BOINC's server does: until both the seconds and the instances asked for are used up.
   int serve(ProjectId project, ResourceRequest request) {
     const Device* card = request.describe ? &device(*request.describe) : nullptr;
-    std::vector<const Offered*> able;
-    for (const auto& [id, one] : offered_) {
+    std::vector<Offered*> able;
+    for (auto& [id, one] : offered_) {
       if (one.version.project == project && fits(*one.app, card)) able.push_back(&one);
     }
     int sent = 0;
     while (!able.empty() && sent < kMostTasksInReply &&
            (request.req_secs > Seconds{} || request.req_instances > 0)) {
-      const Offered& one = *able[random_() % able.size()];
+      Offered& one = *able[random_() % able.size()];
       const App& app = *one.app;
-      const Seconds length = app.length * (card != nullptr ? one.fastest / peak_of(*card) : 1);
+      const Seconds length =
+          app.length * app.estimate_ratio * (card != nullptr ? one.fastest / peak_of(*card) : 1);
       if (request.estimated_delay > Seconds{} && request.estimated_delay + length > app.deadline) {
         std::erase(able, &one);
         continue;
@@ -131,17 +131,31 @@ class Simulation {
           card != nullptr ? app.plan_class.ngpus : fit_cpus(app.plan_class, host_)->usage.cpus;
       request.req_secs -= length * usage;
       request.req_instances -= usage;
-      send_task(one);
+      send_task(one, card);
       ++sent;
     }
     return sent;
   }
 
-  void send_task(const Offered& one) {
+  /// Returns the card's place in AppVersion::sent_for.
+  std::optional<std::size_t> send_version(Offered& one, const Device* card) {
+    AppVersion& version = one.version;
+    if (card == nullptr) {
+      if (versions_sent_.insert(version.id).second) scheduler_.put_version(version);
+      return std::nullopt;
+    }
+    const double flops = kStatedFlops * peak_of(*card) / one.fastest;
+    const std::size_t known = version.sent_for.size();
+    const std::size_t index = note_sending(version.sent_for, *card, flops);
+    if (std::exchange(version.flops, flops) != flops || index == known) scheduler_.put_version(version);
+    return index;
+  }
+
+  void send_task(Offered& one, const Device* card) {
     const App& app = *one.app;
     const TaskId id{++tasks_sent_};
     jobs_[id] = {&one, app.length * vary(app.spread), now_ + app.deadline};
-    if (versions_sent_.insert(one.version.id).second) scheduler_.put_version(one.version);
+    const auto sent_for = send_version(one, card);
     scheduler_.put_task({.id = id,
                          .project = one.version.project,
                          .app = one.version.app,
@@ -149,7 +163,8 @@ class Simulation {
                          .version = one.version.id,
                          .fpops_estimate = app.length.count() * app.estimate_ratio * kStatedFlops,
                          .memory = app.memory,
-                         .deadline = now_ + app.deadline});
+                         .deadline = now_ + app.deadline,
+                         .sent_for = sent_for});
   }
 
   /// Makes at most one request, since its answer changes what the others should be asked for.

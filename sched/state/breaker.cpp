@@ -4,12 +4,15 @@
 
 #include <cmath>
 
+#include "base/text.h"
+
 namespace stoker::sched::policy {
 namespace {
 
 constexpr int kMostLost = 3;
 constexpr Seconds kFirstPause{300};
 constexpr Seconds kLongestPause{6 * 3600};
+constexpr int kTripsToLongestPause = 4;
 
 bool limits_failures(const Process& process) { return process.entry->project().facts.traits.limits_failures; }
 
@@ -36,7 +39,18 @@ std::vector<std::string> Breaker::record_success(const Process& process) {
       suspects_.erase(found);
     }
   }
+  note_sibling(process);
   return back;
+}
+
+void Breaker::note_sibling(const Process& succeeded) {
+  for (auto& [key, suspect] : suspects_) {
+    const Version* version = key.version ? catalog_.version(*key.version) : nullptr;
+    if (version == nullptr || suspect.trips == 0 || key.version == succeeded.version) continue;
+    const Offer* offer = version->on(bookings_.card(succeeded.place()));
+    if (version->facts.project == succeeded.entry->task.project && offer != nullptr && !offer->refusal)
+      suspect.outdone = true;
+  }
 }
 
 std::optional<Breaker::Trip> Breaker::record_failure(const Process& process) {
@@ -52,9 +66,27 @@ std::optional<Breaker::Trip> Breaker::record_failure(const Process& process) {
   return trip(app_key, "see the tasks' error output");
 }
 
+std::optional<Breaker::Trip> Breaker::record_failed_try(const Process& process) {
+  const Card* tried = bookings_.card(process.place());
+  std::optional<Trip> first;
+  for (const Card& card : bookings_.cards()) {
+    if (!same_model(card.device, tried->device)) continue;
+    const Key key{process.version, card.id()};
+    count_failure(key, 0, process);
+    auto tripped = trip(key, "the project sent it for another model of card", kTripsToLongestPause);
+    if (&card == tried) first = std::move(tripped);
+  }
+  return first;
+}
+
 bool Breaker::end_pauses() {
   bool any = false;
   for (auto& [key, suspect] : suspects_) {
+    if (const auto stored = std::exchange(suspect.stored_until, std::nullopt)) {
+      // The user may have restarted to mend it, and must not wait hours to see whether that has helped.
+      suspect.until = clock_.now() + std::min(*stored - clock_.date(), kFirstPause);
+      any = true;
+    }
     if (!suspect.until || *suspect.until > clock_.now()) continue;
     suspect.until.reset();
     any = true;
@@ -110,6 +142,65 @@ std::optional<Reason> Breaker::on_trial(const Offer& offer) const {
     }
   }
   return std::nullopt;
+}
+
+int Breaker::trips(const Offer& offer) const {
+  int most = 0;
+  for (const Key& key : keys_of(offer.version->facts.id, offer.place())) {
+    const auto found = suspects_.find(key);
+    if (key.version && found != suspects_.end()) most = std::max(most, found->second.trips);
+  }
+  return most;
+}
+
+bool Breaker::has_sound_sibling(const Offer& offer, bool lately) const {
+  const AppVersion& own = offer.version->facts;
+  const auto outdone = [&](const Key& key) {
+    const auto found = suspects_.find(key);
+    return found != suspects_.end() && found->second.outdone;
+  };
+  if (std::ranges::any_of(keys_of(own.id, offer.place()), outdone)) return true;
+  return !lately && std::ranges::any_of(proven_, [&](const auto& one) {
+    const Version* other = catalog_.version(one.first);
+    return one.second == offer.place() && one.first != own.id && other != nullptr &&
+           other->facts.project == own.project;
+  });
+}
+
+std::string Breaker::to_text() const {
+  std::set<VersionId> tripped;
+  for (const auto& [key, suspect] : suspects_) {
+    if (!key.version || suspect.trips == 0) continue;
+    // For a batch, it is the card that is suspected.
+    const Version* version = catalog_.version(*key.version);
+    if (version == nullptr || catalog_.project(version->facts.project).facts.traits.limits_failures)
+      tripped.insert(*key.version);
+  }
+  std::string text;
+  for (const auto& [key, suspect] : suspects_) {
+    if (!key.version || !tripped.contains(*key.version)) continue;
+    const Time until = suspect.until ? clock_.date_of(*suspect.until) : suspect.stored_until.value_or(Time{});
+    text += fmt::format("aside {} {} {} {} {} {}", raw(*key.version), raw(key.place.value_or(kCpuId)),
+                        suspect.failures, suspect.trips, suspect.longest.count(), to_unix(until));
+    for (const std::int64_t witness : suspect.witnesses) text += fmt::format(" {}", witness);
+    text += '\n';
+  }
+  return text;
+}
+
+void Breaker::load(const StoredLine& line) {
+  const std::vector<double>& n = line.numbers;
+  const auto in_range = [](double number) { return number >= 0 && number <= UINT32_MAX; };
+  if (line.kind != "aside" || n.size() < 5 || !std::ranges::all_of(n, in_range)) return;
+  const DeviceId place{static_cast<std::uint32_t>(n[0])};
+  const auto count = [](double number) { return static_cast<int>(std::min(number, 1e6)); };
+  Suspect& suspect = suspects_[{VersionId{line.id}, place != kCpuId ? std::optional{place} : std::nullopt}];
+  suspect = {.failures = count(n[1]),
+             .longest = Seconds{n[3]},
+             .trips = count(n[2]),
+             .stored_until = from_unix(n[4])};
+  for (const double witness : std::span{n}.subspan(5))
+    suspect.witnesses.insert(static_cast<std::int64_t>(witness));
 }
 
 std::set<VersionId> Breaker::versions() const {
@@ -172,15 +263,16 @@ const Breaker::Suspect& Breaker::count_failure(const Key& key, std::int64_t witn
   return suspect;
 }
 
-std::optional<Breaker::Trip> Breaker::trip(const Key& key, std::string_view finding) {
+std::optional<Breaker::Trip> Breaker::trip(const Key& key, std::string_view finding, int least_trips) {
   Suspect& suspect = suspects_[key];
   if (suspect.until) return std::nullopt;
+  suspect.trips = std::max(suspect.trips, least_trips);
   const Seconds pause = std::min(kFirstPause * std::pow(3.0, std::min(suspect.trips++, 9)), kLongestPause);
   suspect.until = clock_.now() + pause;
   Trip tripped{label(key)};
-  tripped.notice =
-      fmt::format("{} is set aside after {} failed tasks in a row: {}. It gets another try in {}.",
-                  tripped.culprit, suspect.failures, finding, stoker::to_string(pause));
+  tripped.notice = fmt::format(
+      "{} is set aside after {} in a row: {}. It gets another try in {}.", tripped.culprit,
+      count_of(static_cast<std::size_t>(suspect.failures), "failed task"), finding, stoker::to_string(pause));
   for (const auto& [id, process] : bookings_.processes()) {
     if (process.phase == Phase::kRunning && key.covers(process) && limits_failures(process) &&
         clock_.now() < suspect.outlived_at(process)) {

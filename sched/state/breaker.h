@@ -8,6 +8,7 @@
 #include "sched/state/bookings.h"
 #include "sched/state/plan_builder.h"
 #include "sched/state/point_failures.h"
+#include "sched/state/stored.h"
 
 namespace stoker::sched::policy {
 
@@ -27,6 +28,9 @@ class Breaker {
   [[nodiscard]] std::vector<std::string> record_success(const Process& process);
   /// `process` must no longer be booked as running.
   [[nodiscard]] std::optional<Trip> record_failure(const Process& process);
+  /// In place of that, for a version that was only being tried on this model of card. One failure is enough,
+  /// and counts against nothing else.
+  [[nodiscard]] std::optional<Trip> record_failed_try(const Process& process);
   /// Gives another try to those whose time is up, and returns whether there were any.
   [[nodiscard]] bool end_pauses();
   /// Asks for a look whenever a pause or a trial ends.
@@ -38,7 +42,17 @@ class Breaker {
   /// One failure short of the limit, a suspect gets no task while another has yet to outlive those that
   /// failed.
   [[nodiscard]] std::optional<Reason> on_trial(const Offer& offer) const;
+  /// How often the version has been set aside in this place since it last succeeded there.
+  [[nodiscard]] int trips(const Offer& offer) const;
+  /// Whether another version of its project has succeeded where this one fails: ever, or since it was first
+  /// set aside.
+  [[nodiscard]] bool has_sound_sibling(const Offer& offer, bool lately) const;
   [[nodiscard]] std::set<VersionId> versions() const;
+
+  /// The versions that have been set aside. Cards are left out, since a restart is how they are mended.
+  [[nodiscard]] std::string to_text() const;
+  /// Ignores a line that is another part's, or makes no sense.
+  void load(const StoredLine& line);
 
  private:
   /// A card, a version, or a version on one card. A missing half stands for "any".
@@ -56,7 +70,9 @@ class Breaker {
     std::set<std::int64_t> witnesses;  ///< A version's cards, or the first two of a card's apps.
     Seconds longest{};
     int trips = 0;
-    std::optional<Instant> until;  ///< Set while it is set aside.
+    std::optional<Instant> until;      ///< Set while it is set aside.
+    std::optional<Time> stored_until;  ///< From before a restart, until the clock is known.
+    bool outdone = false;              ///< See has_sound_sibling().
 
     /// A task that has run this long has got past whatever ended the others.
     [[nodiscard]] Instant outlived_at(const Process& process) const;
@@ -67,9 +83,10 @@ class Breaker {
   [[nodiscard]] std::optional<Reason> aside_reason(const Key& key) const;
   [[nodiscard]] bool works_elsewhere(const Process& failed, const Suspect& suspect) const;
   [[nodiscard]] bool has_another_card(const Process& failed) const;
+  void note_sibling(const Process& succeeded);
   const Suspect& count_failure(const Key& key, std::int64_t witness, const Process& failed);
-  std::optional<Trip> trip(const Key& key, std::string_view finding);
   std::optional<Trip> judge_point(const Process& failed);
+  std::optional<Trip> trip(const Key& key, std::string_view finding, int least_trips = 0);
   std::optional<Trip> judge(const Process& failed, const Suspect& app);
 
   const Clock& clock_;

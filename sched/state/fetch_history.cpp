@@ -13,23 +13,55 @@ void FetchHistory::set_sources(std::span<const FetchSource> sources) {
   }
 }
 
-void FetchHistory::note_new_task(ProjectId id, std::optional<Time> deadline) {
-  std::optional<Time>& newest = projects_.at(id).newest_deadline;
-  newest = std::max(newest, deadline);
+void FetchHistory::note_new_task(ProjectId id, std::optional<VersionId> version,
+                                 std::optional<Time> deadline) {
+  History& history = projects_.at(id);
+  history.newest_deadline = std::max(history.newest_deadline, deadline);
+  if (version && history.source) history.new_versions.insert(*version);
 }
 
-void FetchHistory::note_reply(ProjectId id) {
+std::set<VersionId> FetchHistory::note_reply(ProjectId id) {
   History& history = projects_.at(id);
   if (const auto newest = std::exchange(history.newest_deadline, std::nullopt))
     history.deadline_span = *newest - clock_.date();
+  return std::exchange(history.new_versions, {});
 }
 
-void FetchHistory::back_off(ProjectId id, DeviceId place) {
-  Backoff& backoff = projects_.at(id).backoffs[place];
+void FetchHistory::note_work(ProjectId id, std::span<const DeviceId> places) {
+  History& history = projects_.at(id);
+  for (const DeviceId place : places) {
+    history.backoffs.erase(place);
+    history.unfed.erase(place);
+    history.useless_replies.erase(place);
+    if (place != kCpuId) history.turned_down.clear();
+  }
+}
+
+void FetchHistory::note_no_work(ProjectId id, std::span<const DeviceId> places) {
+  History& history = projects_.at(id);
   // The clock's fraction of a second spreads hosts out as well as a random number would.
   const double spread = 0.5 + std::abs(std::fmod(clock_.now().time_since_epoch().count() * 997.3, 1.0));
-  const Seconds wait = std::min(Seconds{600} * std::exp2(std::min(backoff.count++, 8)), Seconds{86400});
-  backoff.until = clock_.now() + wait * spread;
+  for (const DeviceId place : places) {
+    Backoff& backoff = history.backoffs[place];
+    const Seconds wait = std::min(Seconds{600} * std::exp2(std::min(backoff.count++, 8)), Seconds{86400});
+    backoff.until = clock_.now() + wait * spread;
+    history.unfed.insert(place);
+    history.turned_down.insert(place);
+  }
+}
+
+bool FetchHistory::goes_without(ProjectId id, const Card& card) const {
+  const History& history = projects_.at(id);
+  if (history.unfed.contains(card.id())) return true;
+  const auto resource = resource_of(card.device);
+  const std::optional<FetchSource>& source = history.source;
+  return source && ((!source->barred_because.empty() && !source->barred_briefly) ||
+                    (resource && source->refused[*resource]));
+}
+
+double FetchHistory::availability(Side side) const {
+  const double part = side == kCpuSide ? availability_.cpus : availability_.cards;
+  return part > 0.1 ? std::min(part, 1.0) : 0.1;
 }
 
 const FetchSource* FetchHistory::source(ProjectId id) const {

@@ -85,7 +85,7 @@ void HeatAndYield::look_before_use(const Card& card, PlanBuilder& plan) {
   if (!watch.look_until) watch.look_until = clock_.now() + kWaitForLook;
   if (clock_.now() >= *watch.look_until) return;
   plan.wake_at(*watch.look_until);
-  watch.pause = Pause{Pause::Manner::kHold, "Stoker is checking whether another program uses the card"};
+  watch.pause = Pause{Pause::Manner::kHold, "Stoker is checking whether another program uses the card", true};
 }
 
 bool HeatAndYield::watches(const Card& card) const {
@@ -157,7 +157,8 @@ std::optional<Pause> HeatAndYield::pause_for_heat(Watch& watch, const Ceiling* r
   plan.wake_at(*watch.hot_at + kLongestBlindRest);
   return Pause{Pause::Manner::kHalt,
                fmt::format("the card has reached {} °C, and rests until it is down to {} ({})",
-                           rule->pause_at, rule->resume_at, to_string(rule->where))};
+                           rule->pause_at, rule->resume_at, to_string(rule->where)),
+               true};
 }
 
 }  // namespace stoker::sched::policy

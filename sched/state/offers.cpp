@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
+
+#include "base/text.h"
 
 namespace stoker::sched::policy {
 namespace {
@@ -59,6 +62,51 @@ double peak_of(const coproc::Device& device) {
   return device.peak_fp32_flops > 0 ? device.peak_fp32_flops : 1e11;
 }
 
+/// BOINC takes the cards that it uses from the top of its own ranking.
+bool was_pooled(const SentFor& sent, const coproc::Device& card, const OfferTerms& terms) {
+  const auto rank = [&](const coproc::Device& one) {
+    return std::tuple{sent.describes(one), one.compute_capability, !one.integrated, one.memory,
+                      one.peak_fp32_flops};
+  };
+  return sent.pooled > std::ranges::count_if(terms.devices, [&](const coproc::Device& other) {
+           return other.vendor == card.vendor && other.kind == card.kind && other.usable() &&
+                  !switched_off(terms.rules, other) && rank(other) > rank(card);
+         });
+}
+
+/// The record by which the version comes to this card: its own model's, or else that of one which it equals.
+/// Null if there is none.
+const SentFor* find_sending(const AppVersion& version, const OfferTerms& terms, Offer& offer) {
+  const coproc::Device& card = offer.card->device;
+  const SentFor* found = nullptr;
+  for (const SentFor& sent : version.sent_for) {
+    if (!sent.describes(card) && !was_pooled(sent, card, terms)) continue;
+    if (found == nullptr || !sent.name.empty()) found = &sent;
+  }
+  offer.foreign = found == nullptr;
+  for (const SentFor& sent : version.sent_for) {
+    if (found == nullptr && sent.is_equalled_by(card, version.plan_class.api == Api::kOpenCl)) found = &sent;
+  }
+  return found;
+}
+
+Reason less_capable(const AppVersion& version) {
+  std::vector<std::string> names;
+  for (const SentFor& sent : version.sent_for)
+    names.push_back(sent.name.empty() ? "a card of " + to_string(sent.memory) : sent.name);
+  return {Cause::kLessCapable, join(names, " and ")};
+}
+
+/// The peak of the card that the server's guess is about. Without a record, the vendor's fastest is assumed.
+double told_peak(const SentFor* sent, const coproc::Device& card, const OfferTerms& terms) {
+  if (sent != nullptr && sent->peak_flops > 0) return sent->peak_flops;
+  double fastest = 0;
+  for (const coproc::Device& other : terms.devices) {
+    if (other.vendor == card.vendor) fastest = std::max(fastest, peak_of(other));
+  }
+  return fastest;
+}
+
 Offer make_offer(const Version& version, const Project& project, const Card* card, const OfferTerms& terms) {
   const AppVersion& facts = version.facts;
   Offer offer{&version, card};
@@ -66,6 +114,9 @@ Offer make_offer(const Version& version, const Project& project, const Card* car
                              : fit_cpus(facts.plan_class, terms.host);
   if (card != nullptr) offer.refusal = forbidden(terms.rules, project, facts, card->device);
   if (!fit && !offer.refusal) offer.refusal = fit.error();
+  const SentFor* sent =
+      card != nullptr && !facts.sent_for.empty() ? find_sending(facts, terms, offer) : nullptr;
+  if (offer.foreign && sent == nullptr && !offer.refusal) offer.refusal = less_capable(facts);
   if (offer.refusal) return offer;
   offer.fit = std::move(*fit);
   const double stated_share = offer.share();
@@ -73,18 +124,16 @@ Offer make_offer(const Version& version, const Project& project, const Card* car
   offer.peak = card != nullptr ? peak_of(card->device) : terms.host.flops_per_cpu * offer.fit.usage.cpus;
 
   // The server's guess holds for the card that it was told of, shared as the class says.
-  double slowdown = 1;
-  if (card != nullptr && facts.flops) {
-    double told = 0;
-    for (const coproc::Device& other : terms.devices) {
-      if (other.vendor == card->device.vendor) told = std::max(told, peak_of(other));
-    }
-    slowdown = facts.told_peak_flops.value_or(told) / offer.peak;
-  }
+  const double slowdown =
+      card != nullptr && facts.flops ? told_peak(sent, card->device, terms) / offer.peak : 1;
   const double crowding = card != nullptr ? stated_share / offer.share() : 1;
-  const double flops = std::max(facts.flops.value_or(offer.fit.flops), 1.0);
-  offer.first_pace = slowdown * crowding / flops;
-  offer.bound_pace = std::max(slowdown, 1.0) * std::max(crowding, 1.0) / flops;
+  offer.told_flops =
+      std::max(sent != nullptr && sent->flops > 0 ? sent->flops : facts.flops.value_or(offer.fit.flops), 1.0);
+  offer.first_pace = slowdown * crowding / offer.told_flops;
+  // After ten results it is the host's mean, whatever the card, and most of those come from the fastest.
+  double leeway = std::max(slowdown, 1.0);
+  for (const SentFor& other : facts.sent_for) leeway = std::max(leeway, other.peak_flops / offer.peak);
+  offer.bound_pace = leeway * std::max(crowding, 1.0) / offer.told_flops;
   return offer;
 }
 

@@ -33,6 +33,8 @@ struct Offer {
   std::vector<const Limit*> limits;
   std::optional<SourceLine> usage_rule;
   std::optional<Tuned> tuned;
+  bool foreign = false;   ///< A server has sent the version, but never for this model of card.
+  double told_flops = 0;  ///< The server's guess at its speed here, or on the card that it was told of.
 
   [[nodiscard]] Side side() const { return card != nullptr ? kGpuSide : kCpuSide; }
   [[nodiscard]] DeviceId place() const { return card != nullptr ? card->id() : kCpuId; }

@@ -22,6 +22,7 @@ class PlanBuilder {
   void want_readings() { plan_.wants_readings = true; }
   void want_readings_soon() { plan_.wants_readings = plan_.wants_readings_soon = true; }
   void want_cards(std::vector<DeviceId> cards) { plan_.cards_wanted = std::move(cards); }
+  void want_statistics_saved() { plan_.wants_statistics_saved = true; }
 
   /// Does nothing if that time has come.
   void wake_at(Instant time) {

@@ -24,7 +24,8 @@ QueueKey key_of(const Entry& entry) {
           task.cards,
           memory_class(task.memory),
           task.fpops_estimate.has_value(),
-          entry.alone};
+          entry.alone,
+          task.sent_for};
 }
 
 Ticket ticket_of(const Entry& entry) { return {entry.deadline(), entry.order, &entry}; }
@@ -34,6 +35,7 @@ struct Recount {
   std::size_t members = 0;
   std::size_t ready = 0;
   std::size_t downloading = 0;
+  std::size_t postponed = 0;
   double ready_work = 0;
   double downloading_work = 0;
 };
@@ -46,6 +48,7 @@ void check_figures(const Queue& queue, const Recount& count, Faults& faults) {
   if (queue.members != count.members || count.members == 0) fault("its members");
   if (queue.ready.size() != count.ready) fault("its ready tasks");
   if (queue.downloading != count.downloading) fault("its downloads");
+  if (queue.postponed != count.postponed) fault("its postponed tasks");
   if (!near(queue.ready_work, count.ready_work) || !near(queue.downloading_work, count.downloading_work))
     fault("its work");
 }
@@ -68,6 +71,13 @@ const Offer* Routes::on(const Card* card) const {
   if (card == nullptr) return on_cpus;
   const auto found = std::ranges::find(on_cards, card, &Offer::card);
   return found != on_cards.end() ? *found : nullptr;
+}
+
+bool Routes::is_guest(const Offer& offer) const { return std::ranges::count(as_guest, &offer) > 0; }
+
+const Offer* Routes::at_home_on(const Card* card) const {
+  const Offer* offer = on(card);
+  return offer != nullptr && !is_guest(*offer) ? offer : nullptr;
 }
 
 bool TaskQueues::put(Task task, const KnownProject& project) {
@@ -195,6 +205,8 @@ void TaskQueues::enqueue(const Entry& entry) {
   if (entry.task.deadline) ++revision_;
   if (entry.not_before) {
     postponed_.emplace(*entry.not_before, entry.task.id);
+    ++queue.postponed;
+    queue.postponed_work += entry.work_left();
   } else if (entry.task.hold == Hold::kDownloading) {
     ++queue.downloading;
     queue.downloading_work += entry.work_left();
@@ -210,6 +222,7 @@ void TaskQueues::dequeue(const Entry& entry) {
   Queue& queue = queue_of(entry);
   if (entry.not_before) {
     postponed_.erase({*entry.not_before, entry.task.id});
+    queue.postponed_work = --queue.postponed > 0 ? queue.postponed_work - entry.work_left() : 0;
   } else if (entry.task.hold == Hold::kDownloading) {
     queue.downloading_work = --queue.downloading > 0 ? queue.downloading_work - entry.work_left() : 0;
   } else if (entry.task.hold == Hold::kNone) {
@@ -235,6 +248,7 @@ void TaskQueues::check(Faults& faults) const {
     bool listed = true;
     if (entry.not_before) {
       ++postponed;
+      ++count.postponed;
       listed = postponed_.contains({*entry.not_before, id});
     } else if (entry.task.hold == Hold::kDownloading) {
       ++count.downloading;

@@ -1,6 +1,6 @@
 // Every task, and the queues in which those without a process wait.
 //
-// Tasks that are alike (same app, version, own cards and size) share a queue, in which they stand by deadline
+// Tasks that are alike (same app, version, cards and size) share a queue, in which they stand by deadline
 // and then by arrival. Stages look only at the heads of queues, so their cost follows the number of apps and
 // cards. One sorted list of all tasks was turned down: a free card would have to walk past every task that it
 // cannot run.
@@ -55,6 +55,7 @@ struct QueueKey {
   std::int64_t memory_class = 0;
   bool sized = false;  ///< Its tasks have an estimate of their operations.
   bool alone = false;
+  std::optional<std::size_t> sent_for;
   auto operator<=>(const QueueKey&) const = default;
 };
 
@@ -71,9 +72,13 @@ struct Ticket {
 struct Routes {
   std::vector<const Offer*> on_cards;  ///< The fastest version for each card that has one.
   const Offer* on_cpus = nullptr;
+  std::vector<const Offer*> as_guest;  ///< Those of `on_cards` that the tasks were not sent for. Never all.
 
   /// The offer for `card`, or for the CPUs if that is null.
   [[nodiscard]] const Offer* on(const Card* card) const;
+  [[nodiscard]] bool is_guest(const Offer& offer) const;
+  /// As on(), but null where the tasks are only guests.
+  [[nodiscard]] const Offer* at_home_on(const Card* card) const;
 };
 
 struct Queue : Routes {
@@ -85,6 +90,8 @@ struct Queue : Routes {
   double ready_work = 0;
   std::size_t downloading = 0;
   double downloading_work = 0;
+  std::size_t postponed = 0;
+  double postponed_work = 0;
   std::optional<Instant> download_began;
   std::optional<Instant> waiting_since;  ///< Since it last had a task started.
 

@@ -40,6 +40,12 @@ Device gpu(DeviceId id, double memory_gib, double teraflops) {
   return device;
 }
 
+std::vector<Device> alike(std::initializer_list<DeviceId> ids) {
+  std::vector<Device> cards;
+  for (const DeviceId id : ids) cards.emplace_back(gpu(id)).name = "Card";
+  return cards;
+}
+
 Device opencl_cpu(DeviceId id, int cores) {
   Device device{.id = id, .kind = coproc::DeviceKind::kCpu, .name = "pthread", .memory = gib(16)};
   device.compute_units = cores;

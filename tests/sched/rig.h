@@ -22,6 +22,8 @@ constexpr ProjectTraits kBatchTraits{
 
 /// An NVIDIA card named "Card A", "Card B", ...
 Device gpu(DeviceId id, double memory_gib = 12, double teraflops = 10);
+/// Cards of one model.
+std::vector<Device> alike(std::initializer_list<DeviceId> ids);
 Device opencl_cpu(DeviceId id, int cores);
 void link(Device& one, Device& other, int island);
 PlanClass built_in(std::string_view name);

@@ -96,7 +96,7 @@ TEST(Shortage, WorkIsFetchedOnlyForWhatCanRun) {
   for (const Case& c :
        {Case{0, Resource::kNvidia, 0}, Case{1, Resource::kNvidia, 24}, Case{2, Resource::kNvidia, 48},
         Case{9, Resource::kNvidia, 96}, Case{0, Resource::kCpu, 0}, Case{2, Resource::kCpu, 48}}) {
-    Rig rig{{gpu(kA), gpu(kB), gpu(kC), gpu(kD)}};
+    Rig rig{alike({kA, kB, kC, kD})};
     rig.scheduler.set_rules({.min_buffer = kDay, .extra_buffer = {}});
     rig.scheduler.set_process_limit(few_files(c.most));
     const AppVersion app = rig.app("x", c.resource == Resource::kCpu ? threads(1) : cuda());

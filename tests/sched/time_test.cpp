@@ -154,7 +154,7 @@ TEST(Fetch, NothingIsAskedForADeviceThatIsOffOrRefused) {
 }
 
 TEST(Fetch, ALimitNeitherFloodsNorStarves) {
-  Rig rig{{gpu(kA), gpu(kB), gpu(kC), gpu(kD)}};
+  Rig rig{alike({kA, kB, kC, kD})};
   rig.scheduler.set_rules({.limits = {{{"P"}, 1}}, .min_buffer = kDay, .extra_buffer = {}});
   const AppVersion limited = rig.app("x", cuda());
   rig.app("y", cuda(), kQ);
@@ -163,18 +163,6 @@ TEST(Fetch, ALimitNeitherFloodsNorStarves) {
   rig.step();
   EXPECT_EQ(nvidia_days(rig.request(kP)), 0);
   EXPECT_NEAR(nvidia_days(rig.request(kQ)), 3, 0.05);
-}
-
-TEST(Fetch, TheSmallCardIsDescribedOnceTheLargeOneIsFed) {
-  Rig rig{{gpu(kA, 24), gpu(kB, 4)}};
-  const WorkRequest first = rig.request(kP, {{kP}});
-  EXPECT_EQ(first.resources[Resource::kNvidia].describe, kA);
-  rig.add(rig.app("big", cuda(1, 8)), 20, kHour, 7 * kDay);
-  rig.scheduler.fetch_answered(first, {{0, 20}}, rig.moment());
-  rig.step();
-  const WorkRequest second = rig.request(kP, {{kP}});
-  EXPECT_EQ(second.resources[Resource::kNvidia].describe, kB);
-  EXPECT_GT(nvidia_days(second), 0);
 }
 
 TEST(Fetch, AnEmptyAnswerIsBackedOffLongerEachTime) {

@@ -220,6 +220,14 @@ TEST_F(GovernorTest, TheThrottleSlowsCpuTasksOnly) {
   EXPECT_EQ(engine_.status(on_cpu)->phase, Phase::kRunning);
 }
 
+TEST_F(GovernorTest, OnlyAPauseThatEndsSoonIsBrief) {
+  for (const int seconds : {0, 120, 7200}) {
+    ASSERT_TRUE(governor_->set_mode(Activity::kGpus, Mode::kAuto));
+    ASSERT_TRUE(governor_->set_mode(Activity::kGpus, Mode::kNever, Seconds{seconds}));
+    EXPECT_EQ(engine_.scheduler().pause_of(kCard).value().brief, seconds == 120) << seconds;
+  }
+}
+
 TEST_F(GovernorTest, ModesRunOutAndOutlastARestart) {
   ASSERT_TRUE(governor_->set_mode(Activity::kNetwork, Mode::kAlways));
   ASSERT_TRUE(governor_->set_mode(Activity::kNetwork, Mode::kNever, Seconds{90}));

@@ -219,22 +219,55 @@ TEST_F(Contacts, AMisnamedOrBrokenAccountFileIsNamedInTheLog) {
   EXPECT_THAT(log, Not(HasSubstr("sesame")));
 }
 
-TEST_F(Contacts, TheLeastCapableCardIsDescribedFirstAndGetsNothingSentForABetterOne) {
-  engine->set_devices({card_of(0, "Large", 24, {8, 9}), card_of(1, "Small", 4, {7, 5})});
+TEST_F(Contacts, EachModelIsDescribedInTurnAndKeepsItsTasksAcrossARestart) {
+  cards = {card_of(0, "Large", 24, {8, 9}), card_of(1, "Small", 4, {7, 5})};
+  restart();
   const auto described = [&] { return *server.requests.back().find("coprocs")->find("coproc_cuda"); };
-  exchange();
-  EXPECT_EQ(described().text_of("name"), "Small");
-  EXPECT_EQ(described().integer_of("count"), 2);
-  EXPECT_EQ(described().real_of("req_instances"), 2);
-
-  server.to_say.push_back(
-      server.version("echo \"$@\" > $(resolve out); touch boinc_finish_called", kOnOneCard) +
-      server.task("t") + server.task("u") + "<request_delay>1000</request_delay>");
-  ASSERT_TRUE(until([&] { return server.uploads.size() == 2; }));
+  const std::string version = server.version(test::kAppThatWaits, kOnOneCard);
+  exchange(version + server.task("for_large") + "<request_delay>100</request_delay>");
   EXPECT_EQ(described().text_of("name"), "Large");
+  EXPECT_EQ(described().integer_of("count"), 2);
   EXPECT_EQ(described().real_of("req_instances"), 1);
-  EXPECT_EQ(server.uploads["t_out"], "--device 0\n");
-  EXPECT_EQ(server.uploads["u_out"], "--device 0\n");
+  exchange(version + server.task("for_small") + "<request_delay>100</request_delay>");
+  EXPECT_EQ(described().text_of("name"), "Small");
+
+  restart();
+  const std::vector<StoredModel>& models = project().catalog().versions().begin()->second.sent_for;
+  EXPECT_EQ(models.at(project().tasks().find("for_large")->sent_for.value()).name, "Large");
+  EXPECT_EQ(models.at(project().tasks().find("for_small")->sent_for.value()).name, "Small");
+}
+
+TEST_F(Contacts, ARequestThatCameTooSoonIsNoReasonToBackOff) {
+  const auto is_backed_off = [&] {
+    const std::vector<sched::FetchSource> source{{project().context().id}};
+    return !engine->scheduler().plan_fetch(source, loop.moment()).requests.at(0).wants_work();
+  };
+  exchange("<request_delay>100</request_delay>");
+  EXPECT_TRUE(is_backed_off());
+  exchange("<request_delay>100</request_delay>");
+  EXPECT_FALSE(is_backed_off());
+  exchange(R"(<message priority="low">Last request too recent</message>)");
+  EXPECT_FALSE(is_backed_off());
+}
+
+TEST_F(Contacts, UploadsThatPileUpBrakeFetching) {
+  server.upload_status = 1;
+  std::string reply = server.version(test::kAppThatSucceeds) + "<request_delay>1000</request_delay>";
+  for (const char* name : {"a", "b", "c", "d", "e"}) reply += server.task(name);
+  exchange(reply);
+  ASSERT_TRUE(until([&] { return project().tasks().uploading() == 5; }, Seconds{0.001}));
+  EXPECT_EQ(fetch_source_of(project()).barred_because, "5 finished tasks wait to be uploaded");
+  clock.advance(Seconds{60});
+  EXPECT_THAT(fetch_source_of(project()).barred_because, Not(HasSubstr("uploaded")));
+}
+
+TEST_F(Contacts, ABrokenAppsUnstartedTasksAreGivenBack) {
+  exchange(server.version(test::kAppThatWaits) + server.task("a") + server.task("b") + server.task("c"));
+  ASSERT_TRUE(started(0) && started(1));
+  project().give_back(
+      {project().catalog().versions().begin()->second.published->id, {sched::Cause::kSetAside}});
+  EXPECT_EQ(fate_of("c"), "6/194");
+  EXPECT_EQ(project().tasks().unfinished(), 2U);
 }
 
 TEST_F(Contacts, AVersionThatStatesNoVideoMemoryStillHandsItsCardOverEarly) {

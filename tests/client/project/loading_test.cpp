@@ -78,6 +78,18 @@ TEST_F(Loading, TheTablesGiveBackEveryFieldAndOnlyTheirOwnProjects) {
   EXPECT_EQ(all_of(files[0]), all_of(file));
 }
 
+TEST(StoredVersions, OneFromTheFirstReleaseKeepsTheCardThatItWasSentFor) {
+  const auto record = xml::parse(
+      "<version><sent_for><memory>8589934592</memory><compute_capability>705</compute_capability>"
+      "<peak_flops>3e12</peak_flops></sent_for></version>",
+      "row");
+  const StoredModel model = protocol::decoded<RemoteVersion>(record.value()).sent_for.at(0);
+  coproc::Device card{.name = "Card", .memory = gib(8), .compute_capability = coproc::Version{7, 5}};
+  EXPECT_TRUE(model.describes(card));
+  card.compute_capability = coproc::Version{8, 9};
+  EXPECT_FALSE(model.describes(card));
+}
+
 TEST_F(Loading, AnInputThatHasGoneMeanwhileIsFetchedAgain) {
   exchange();
   ASSERT_TRUE(project().set_suspended(true));

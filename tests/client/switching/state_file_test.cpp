@@ -125,15 +125,16 @@ TEST_F(StateText, ABadRecordCostsNoOther) {
                                     testing::ContainsRegex("s.xml:[0-9]+: this <result> is left out")));
 }
 
-TEST_F(StateText, AGpuVersionStaysOnCardsLikeTheOneItWasSentFor) {
+TEST_F(StateText, AGpuVersionKeepsTheCardsThatBoincUsedItOn) {
   boinc_.in_host =
-      "<coprocs><coproc_cuda><available_ram>8589934592.0</available_ram><major>8</major><minor>6</minor>"
+      "<coprocs><coproc_cuda><count>2</count><available_ram>4294967295.0</available_ram>"
+      "<totalGlobalMem>8589934592.0</totalGlobalMem><major>8</major><minor>6</minor>"
       "</coproc_cuda></coprocs>\n";
   boinc_.in_version = "<coproc><type>NVIDIA</type><count>1</count></coproc>";
-  const auto needs = project(boinc_.state()).versions.begin()->second.proven;
-  ASSERT_TRUE(needs);
-  EXPECT_EQ(needs->memory, gib(8));
-  EXPECT_EQ(needs->compute_capability, 806);
+  const auto model = project(boinc_.state()).versions.begin()->second.sent_for.at(0);
+  EXPECT_EQ(model.memory, gib(8));
+  EXPECT_EQ(model.compute_capability, 806);
+  EXPECT_EQ(model.pooled, 2);
 }
 
 TEST_F(StateText, WhatStokerDoesNotUseGoesBackAndIsNamedIfItMatters) {

@@ -260,6 +260,29 @@ TEST_F(Switching, WhatBoincDidAfterAnExportCounts) {
   EXPECT_FALSE(path_exists(boinc_ / "slots/1"));
 }
 
+TEST_F(Switching, TheCardThatWorkWasSentForOutlastsAVisitToBoinc) {
+  boinc_.in_version = "<coproc><type>NVIDIA</type><count>1</count></coproc>";
+  boinc_.add_task("t");
+  save_and_take_over();
+  in_stoker([](ProjectSnapshot& project) {
+    project.versions.begin()->second.sent_for.emplace_back().name = "Small";
+    project.tasks.at("t").task.sent_for = 0;
+  });
+  ASSERT_TRUE(go_back());
+
+  boinc_.in_host = "<coprocs><coproc_cuda><count>1</count><major>8</major></coproc_cuda></coprocs>\n";
+  boinc_.drop_tasks();
+  boinc_.add_half_done("t", 2, 50);
+  boinc_.add_task("new");
+  boinc_.sequence_number = 9;
+  save_and_take_over();
+  const ProjectSnapshot project = stokers();
+  const auto& models = project.versions.begin()->second.sent_for;
+  EXPECT_EQ(models.at(project.tasks.at("t").task.sent_for.value()).name, "Small");
+  EXPECT_EQ(models.at(1).compute_capability, 800);
+  EXPECT_FALSE(project.tasks.at("new").task.sent_for);
+}
+
 TEST_F(Switching, BoincStartedWithoutAnExportUndoesNothing) {
   boinc_.add_task("reported");
   boinc_.add_task("finished");
