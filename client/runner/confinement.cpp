@@ -69,6 +69,7 @@ Result<UniqueFd> make_view(const Launch& launch, const Grants& grants, Rights ha
     const bool fit = std::ranges::count(grants.unfit_to_share, folder) == 0;
     if (covered || fit) open(kAllowIfPrivate, folder, covered ? kToOwn : kToShare);
     if (fit) open(kAllowIfShared, folder, kToShare);
+    if (!fit && folder == real_path("/tmp")) view->steps.push_back({kServeIfShared, launch.slot / kTmpName});
   }
   for (const char* terminals : {"/dev/pts", "/dev/ptmx"}) {
     for (const keeper::ViewStep when : {kAllowIfPrivate, kAllowIfShared}) open(when, terminals, kToTalk);

@@ -79,7 +79,7 @@ class RefusalSearch {
                        xml::escape(own_.project_url), right, xml::escape(path));
   }
 
-  /// tmpfile() and its like fail without naming a file.
+  /// A runtime that finds /tmp closed seldom names the file.
   [[nodiscard]] Refusal guess(bool was_denied) const {
     if (const Path tmp = real_path("/tmp"); std::ranges::count(grants_.unfit_to_share, tmp) > 0)
       return {"confinement may have kept it from using /tmp", unshared(tmp)};

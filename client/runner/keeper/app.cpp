@@ -72,8 +72,7 @@ bool each_child(Visit visit) {
 
 }  // namespace
 
-pid_t start_app(const Orders& orders, const View& view, char* const* argv, AppSockets sockets,
-                Record& record) {
+pid_t start_app(const Orders& orders, View& view, char* const* argv, AppSockets sockets, Record& record) {
   // Orphans of the app then become our children, and not init's.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   // execvp() may copy argv to the stack. Only the pages that are touched cost anything.
@@ -88,6 +87,7 @@ pid_t start_app(const Orders& orders, const View& view, char* const* argv, AppSo
     ::waitpid(app, nullptr, 0);
     launch.private_view = false;
     record.shared_view = true;
+    view.fall_back();
     app = spawn();
   }
   if (app < 0) record.start_errno = errno;

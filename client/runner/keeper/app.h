@@ -15,8 +15,7 @@ struct AppSockets {
 };
 
 /// Runs `argv` in a process group of its own. Notes in `record` how that went.
-pid_t start_app(const Orders& orders, const View& view, char* const* argv, AppSockets sockets,
-                Record& record);
+pid_t start_app(const Orders& orders, View& view, char* const* argv, AppSockets sockets, Record& record);
 
 /// Once the app has exited, its orphans are among them.
 [[nodiscard]] bool has_children_besides(pid_t app);

@@ -95,7 +95,9 @@ std::span<char> Keeper::take_orders(int& app_gate) {
 void Keeper::wait_for_app() {
   while (app_ > 0 && !app_has_exited()) {
     const int client_side = stage_ == Stage::kDismissed ? -1 : client_ >= 0 ? client_ : listener_;
-    std::array<pollfd, 3> ready{{{signals_, POLLIN}, {line_, POLLIN}, {client_side, POLLIN}}};
+    const NamelessFiles& nameless = view_.nameless_files();
+    std::array<pollfd, 4> ready{
+        {{signals_, POLLIN}, {line_, POLLIN}, {client_side, POLLIN}, {nameless.requests(), POLLIN}}};
     const double wait = std::max(0.0, next_step_at_ - monotonic_seconds());
     if (::poll(ready.data(), ready.size(), next_step_at_ > 0 ? static_cast<int>(wait * 1000) : -1) == 0) {
       take_step_without_client();
@@ -103,6 +105,8 @@ void Keeper::wait_for_app() {
       take_signal();
     } else if (ready[1].revents != 0) {
       take_app_packet();
+    } else if (ready[2].revents == 0) {
+      if (ready[3].revents != 0) nameless.answer();
     } else if (client_ >= 0) {
       take_client_packet();
     } else if ((client_ = accept_client(listener_)) >= 0) {

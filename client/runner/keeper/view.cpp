@@ -93,7 +93,8 @@ bool take_view_step(const View::Step& step) {
     case ViewStep::kKeepReadOnly: return keep(step);
     case ViewStep::kSeal: return make_read_only(AT_FDCWD, step.path, 0);
     case ViewStep::kAllowIfPrivate:
-    case ViewStep::kAllowIfShared: break;
+    case ViewStep::kAllowIfShared:
+    case ViewStep::kServeIfShared: break;
   }
   return true;
 }
@@ -127,6 +128,12 @@ bool View::enter() const {
     if (step.tree < 0 && errno != ENOENT && errno != EACCES) return false;
   }
   return std::ranges::all_of(steps_, take_view_step);
+}
+
+void View::fall_back() {
+  for (const Step& step : steps_) {
+    if (step.kind == ViewStep::kServeIfShared) nameless_files_.serve_from(step.path);
+  }
 }
 
 void View::allow(ViewStep kind) const {

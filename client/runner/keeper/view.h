@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "client/runner/keeper/nameless_files.h"
 #include "client/runner/keeper/view_wire.h"
 
 namespace stoker::client::keeper {
@@ -19,6 +20,10 @@ class View {
   /// Carries out the steps of this kind, which is one of the two that add to the ruleset.
   void allow(ViewStep kind) const;
 
+  /// Readies the keeper for an app that has to share the host's folders.
+  void fall_back();
+  [[nodiscard]] const NamelessFiles& nameless_files() const { return nameless_files_; }
+
   struct Step {
     ViewStep kind;
     const char* path;
@@ -28,6 +33,7 @@ class View {
 
  private:
   std::span<Step> steps_;
+  NamelessFiles nameless_files_;
 };
 
 }  // namespace stoker::client::keeper

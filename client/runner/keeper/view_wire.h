@@ -20,6 +20,7 @@ enum class ViewStep : char {
   /// These two add the path to the ruleset. The argument holds Landlock's rights, in decimal.
   kAllowIfPrivate = 'P',
   kAllowIfShared = 'S',
+  kServeIfShared = 'N',  ///< From the folder at the path: see nameless_files.h.
 };
 
 constexpr std::size_t kMostViewSteps = 900;
