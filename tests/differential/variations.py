@@ -211,6 +211,7 @@ OF_TASKS = [
         "removes-input": does("after", 'rm -f "$(resolve "$IN")"'),
         "tidies-slot": does("after", 'find . ! -type d ! -samefile "$OUT" ! -name stderr.txt -delete'),
         "locks-folder": does("after", "mkdir -p deep/er; : > deep/er/file; chmod 500 deep/er; mkfifo pipe"),
+        "uses-temporary-folders": does("before", 'for D in /tmp /var/tmp /dev/shm; do rm "$(mktemp -p $D)"; done'),
         "breaks-pipe": does("writes", "yes | head -1"),
         "leaves-child": does("after", "sleep 2 &"),
         "renames-output": does("after", 'cp result "$(resolve "$OUT").new"; '
@@ -291,7 +292,7 @@ OF_REPLIES = [
     *group("preferences", {
         "unclosed-venue": computing(f'{IDLE}<venue name="work">\n{OTHER_IDLE}'),
         "own-venue-unclosed": both(AT_HOME, computing(f'{OTHER_IDLE}<venue name="home">\n{IDLE}')),
-        "stray-ends": computing(f"</venue>\n</old>\n{LATIN1} & more\n{IDLE}"),
+        "stray-ends": computing(f"</day_prefs>\n</old>\n{LATIN1} & more\n{IDLE}"),
         "said-twice": computing(f"{OTHER_IDLE}{IDLE}<novel>\n{OTHER_IDLE}</novel>\n")}),
     *group("project-preferences", {
         "not-xml": for_apps(element("project_specific", f'<?xml version="1.0"?>\n<a>{LATIN1} & <b\n<result>\n', hue=1)),
