@@ -22,10 +22,10 @@ constexpr Seconds kLookAgainAfter{2};
 /// Each takes a descriptor, and any user can make them.
 constexpr std::size_t kMostNotices = 256;
 
-/// Equal for processes that know each other by the same numbers.
-std::string own_pid_space() {
+/// Equal for processes that share their namespace of this kind.
+std::string own_namespace(const char* kind) {
   struct stat status {};
-  return std::to_string(::stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0);
+  return std::to_string(::stat((Path{"/proc/self/ns"} / kind).c_str(), &status) == 0 ? status.st_ino : 0);
 }
 
 Result<UniqueFd> open_fifo(const Path& path, int access) {
@@ -68,16 +68,19 @@ Board::Board(Loop& loop, Path folder, Log log, std::function<void()> changed)
       folder_(std::move(folder)),
       log_(std::move(log)),
       changed_(loop, std::move(changed)),
-      pid_space_(own_pid_space()),
+      pid_space_(own_namespace("pid")),
       signature_(fmt::format("{}_{}_{:08x}", ::getpid(), pid_space_, std::random_device{}())) {}
 
 Board::~Board() { post({}); }
 
 void Board::set_cards(std::span<const coproc::Device> devices) {
   keys_.clear();
+  // A sandbox or a container with a network of its own is another host, even if it can see this one's
+  // /dev/shm.
+  const std::string host = folder_ == kSharedFolder ? "@" + own_namespace("net") : "";
   for (const coproc::Device& device : devices) {
     if (device.kind != coproc::DeviceKind::kCpu)
-      keys_[device.id] = device.uuid.empty() ? to_string(device.id) : device.uuid;
+      keys_[device.id] = (device.uuid.empty() ? to_string(device.id) : device.uuid) + host;
   }
 }
 
@@ -168,8 +171,7 @@ void Board::trouble(const Error& error) {
   } else if (!std::exchange(told_of_trouble_, true)) {
     log_.notice(
         "{}, so batches and daemons on this host may use one card at the same time; set STOKER_CLAIMS_DIR to "
-        "a "
-        "folder that all of them can write to",
+        "a folder that all of them can write to",
         error.message);
   }
 }

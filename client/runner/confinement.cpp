@@ -67,8 +67,11 @@ Result<UniqueFd> make_view(const Launch& launch, const Grants& grants, Rights ha
   for (const Path& folder : temporary_folders()) {
     const bool covered = std::ranges::count(view->covered, folder) > 0;
     const bool fit = std::ranges::count(grants.unfit_to_share, folder) == 0;
-    if (covered || fit) open(kAllowIfPrivate, folder, covered ? kToOwn : kToShare);
-    if (fit) open(kAllowIfShared, folder, kToShare);
+    // A FIFO in the host's /dev/shm could claim a card.
+    const Rights shared =
+        kToShare & ~Rights{folder == real_path("/dev/shm") ? LANDLOCK_ACCESS_FS_MAKE_FIFO : 0};
+    if (covered || fit) open(kAllowIfPrivate, folder, covered ? kToOwn : shared);
+    if (fit) open(kAllowIfShared, folder, shared);
     if (!fit && folder == real_path("/tmp")) view->steps.push_back({kServeIfShared, launch.slot / kTmpName});
   }
   for (const char* terminals : {"/dev/pts", "/dev/ptmx"}) {

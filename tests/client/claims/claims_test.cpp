@@ -119,7 +119,10 @@ TEST_F(SharedHost, ADaemonParksItsTaskForABatchAndRestoresItWhenTheBatchIsKilled
   desk.environment["STOKER_TUNE"] = "1";
   start_daemon();
   ASSERT_TRUE(desk.await("a on one"));
-  ASSERT_TRUE(remove_tree(desk / "claims"));  // As systemd does when a user's last session ends.
+  // As systemd does when a user's last session ends. The daemon may have its notice back before the folder
+  // goes.
+  ASSERT_FALSE(list_folder(desk / "claims").empty());
+  (void)remove_tree(desk / "claims");
   ASSERT_TRUE(eventually([&] { return !list_folder(desk / "claims").empty(); }));
   const Command own = batch("b");
   ASSERT_TRUE(desk.await("b on one"));

@@ -397,6 +397,7 @@ TEST_F(ConfinedTest, WithoutANamespaceTheHostsFoldersServeButTakeNoLinks) {
   test::with_call_refused(SYS_unshare, [&] {
     expect({{enter + "echo > file && ln file a/file", true},
             {enter + "ln -s / link", false},
+            {enter + "mkfifo claim", false},
             {"mkdir box && ln -s / box/link && mv box " + shared.native(), false}});
     if (data_.path().parent_path() != "/tmp") return;
     EXPECT_THAT(run_script("exit 1").message, HasSubstr("may have kept it from using /tmp"));
