@@ -183,6 +183,14 @@ class RequestPlanner {
     return queued;
   }
 
+  /// How much new work could be done in time, without making late the tasks that it would go ahead of.
+  Seconds room_before(Seconds deadline_span, const Consumer& consumer) {
+    const Seconds before = queued_before(deadline_span, consumer);
+    const bool overtakes = consumer.card != nullptr && before < consumer.queued * (1 - kSlack);
+    return std::min(deadline_span / 2 - before,
+                    overtakes ? world_.deadlines.forecast().slack / 2 : Seconds::max());
+  }
+
   Claim claim_for(const KnownProject& project, const Consumer& consumer) {
     Claim claim{&project, &consumer};
     if (consumer.idle > 0 && !has_task_held_up(world_, project.facts.id, consumer))
@@ -200,7 +208,7 @@ class RequestPlanner {
     weigh_versions(claim);
     claim.unknown = claim.unknown || history_.source(project.facts.id)->share_unknown;
     if (const auto span = history_.deadline_span(project.facts.id); span && claim.most > Seconds{}) {
-      claim.most = std::clamp(*span / 2 - queued_before(*span, consumer), Seconds{claim.idle > 0 ? 1 : 0},
+      claim.most = std::clamp(room_before(*span, consumer), Seconds{claim.idle > 0 ? 1 : 0},
                               std::max(claim.most, Seconds{1}));
       if (claim.most == Seconds{}) claim.reason = {Cause::kBarred, "more could not be done by its deadlines"};
     }

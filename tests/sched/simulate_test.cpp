@@ -126,6 +126,8 @@ TEST(Simulation, TuningMissesNoTightDeadline) {
       {"sharing loses", app("a", 20, 0.11, falls + unsaved), 1, 0.95},
       {"a change of MPS empties the card", app("a", 20, 0.21, kRises + unsaved), 2, 5},
       {"projects take turns", app("a", 60, 0.33, kRises) + app("b", 60, 0.21, kRises), 2, 1.9},
+      {"new work would overtake a full queue",
+       app("a", 20, 0.56, kRises + unsaved) + app("b", 20, 0.21, under_mps), 1, 2},
       {"urgent work needs both cards", app("a", 20, 0.56, under_mps) + app("b", 20, 0.11, falls + unsaved), 2,
        4},
   };
