@@ -5,7 +5,7 @@
 #include <random>
 
 #include "base/text.h"
-#include "sched/fit.h"
+#include "sched/sim/servers.h"
 #include "sched/state/shares.h"
 
 namespace stoker::sched::sim {
@@ -17,21 +17,6 @@ using coproc::DeviceId;
 constexpr Time kBeginning = from_unix(1'800'000'000);
 constexpr Time kFarOff = from_unix(1e18);
 constexpr Seconds kRequestDelay{30};
-constexpr int kMostTasksInReply = 200;
-constexpr double kStatedFlops = 1e12;
-
-struct Offered {
-  const App* app;
-  AppVersion version;
-  double fastest = 0;  ///< The peak of the card on which a task takes the app's `length`.
-};
-
-struct Job {
-  const Offered* offered;
-  Seconds length;  ///< On the fastest card.
-  Time deadline;
-  Progress saved;
-};
 
 struct Run {
   Start order;
@@ -58,7 +43,6 @@ class Simulation {
     for (const Device& card : scenario.devices) {
       if (card.cuda) scheduler_.set_mps_obstacle(card.id, "");
     }
-    for (const Server& server : scenario.projects) add_project(server);
   }
 
   Summary run(Seconds span) && {
@@ -83,95 +67,11 @@ class Simulation {
     return *std::ranges::find(scenario_.devices, id, &Device::id);
   }
 
-  static double peak_of(const Device& card) { return std::max(card.peak_fp32_flops, 1e9); }
-
-  void add_project(const Server& server) {
-    const Project& project = projects_.emplace_back(
-        Project{ProjectId{std::ssize(projects_) + 1}, server.url, server.name, server.resource_share});
-    scheduler_.put_project(project);
-    for (const App& app : server.apps) {
-      const std::int64_t number = ++apps_listed_;
-      Offered one{&app,
-                  {VersionId{number}, AppId{number}, project.id, app.name, app.plan_class, kStatedFlops}};
-      for (const Device& card : scenario_.devices) {
-        if (fits(app, &card)) one.fastest = std::max(one.fastest, peak_of(card));
-      }
-      if (const auto why = why_never(app.plan_class, host_, scenario_.devices); !why.empty()) {
-        summary_.warnings.push_back(fmt::format("app {} can never run: {}", app.name, join(why, "; ")));
-        continue;
-      }
-      offered_.emplace(one.version.id, std::move(one));
-    }
-  }
-
-  [[nodiscard]] bool fits(const App& app, const Device* card) const {
-    if (app.plan_class.api == Api::kNone) return card == nullptr;
-    return card != nullptr && fit_card(app.plan_class, host_, *card, scenario_.devices).has_value();
-  }
-
-  /// Hands out tasks as BOINC's server does: until both the seconds and the instances asked for are used up.
-  int serve(ProjectId project, ResourceRequest request) {
-    const Device* card = request.describe ? &device(*request.describe) : nullptr;
-    std::vector<Offered*> able;
-    for (auto& [id, one] : offered_) {
-      if (one.version.project == project && fits(*one.app, card)) able.push_back(&one);
-    }
-    int sent = 0;
-    while (!able.empty() && sent < kMostTasksInReply &&
-           (request.req_secs > Seconds{} || request.req_instances > 0)) {
-      Offered& one = *able[random_() % able.size()];
-      const App& app = *one.app;
-      const Seconds length =
-          app.length * app.estimate_ratio * (card != nullptr ? one.fastest / peak_of(*card) : 1);
-      if (request.estimated_delay > Seconds{} && request.estimated_delay + length > app.deadline) {
-        std::erase(able, &one);
-        continue;
-      }
-      const double usage =
-          card != nullptr ? app.plan_class.ngpus : fit_cpus(app.plan_class, host_)->usage.cpus;
-      request.req_secs -= length * usage;
-      request.req_instances -= usage;
-      send_task(one, card);
-      ++sent;
-    }
-    return sent;
-  }
-
-  /// Returns the card's place in AppVersion::sent_for.
-  std::optional<std::size_t> send_version(Offered& one, const Device* card) {
-    AppVersion& version = one.version;
-    if (card == nullptr) {
-      if (versions_sent_.insert(version.id).second) scheduler_.put_version(version);
-      return std::nullopt;
-    }
-    const double flops = kStatedFlops * peak_of(*card) / one.fastest;
-    const std::size_t known = version.sent_for.size();
-    const std::size_t index = note_sending(version.sent_for, *card, flops);
-    if (std::exchange(version.flops, flops) != flops || index == known) scheduler_.put_version(version);
-    return index;
-  }
-
-  void send_task(Offered& one, const Device* card) {
-    const App& app = *one.app;
-    const TaskId id{++tasks_sent_};
-    jobs_[id] = {&one, app.length * vary(app.spread), now_ + app.deadline};
-    const auto sent_for = send_version(one, card);
-    scheduler_.put_task({.id = id,
-                         .project = one.version.project,
-                         .app = one.version.app,
-                         .name = app.name,
-                         .version = one.version.id,
-                         .fpops_estimate = app.length.count() * app.estimate_ratio * kStatedFlops,
-                         .memory = app.memory,
-                         .deadline = now_ + app.deadline,
-                         .sent_for = sent_for});
-  }
-
   /// Makes at most one request, since its answer changes what the others should be asked for.
   bool fetch() {
     std::vector<FetchSource> sources;
     fetch_at_ = kFarOff;
-    for (const Project& project : projects_) {
+    for (const Project& project : servers_.projects()) {
       const Time allowed = next_request_[project.id];
       sources.push_back({project.id, allowed > now_ ? "it was asked a moment ago" : ""});
       if (allowed > now_) fetch_at_ = std::min(fetch_at_, allowed);
@@ -183,7 +83,7 @@ class Simulation {
     PerResource<int> sent;
     for (const Resource resource : kResources) {
       const ResourceRequest& asked = request->resources[resource];
-      if (asked.req_secs > Seconds{}) sent[resource] = serve(request->project, asked);
+      if (asked.req_secs > Seconds{}) sent[resource] = servers_.serve(request->project, asked, now_, jobs_);
     }
     scheduler_.fetch_answered(*request, sent, moment());
     next_request_[request->project] = now_ + kRequestDelay;
@@ -198,7 +98,7 @@ class Simulation {
     for (const AssignedCard& assigned : order.cards) {
       const double crowding =
           follows_curve(app) ? 1 : std::min(app.plan_class.ngpus, 1.0) / std::min(order.usage.gpus, 1.0);
-      slowdown = std::max(slowdown, crowding * job.offered->fastest / peak_of(device(assigned.card)));
+      slowdown = std::max(slowdown, crowding * job.offered->fastest / peak_flops(device(assigned.card)));
     }
     runs_[order.task] = {order,     now_ + app.startup, false, !order.standby, job.length * slowdown,
                          job.saved, waver(app)};
@@ -209,8 +109,7 @@ class Simulation {
     return app.plan_class.api != Api::kNone && app.plan_class.ngpus == 1;
   }
 
-  double waver(const App& app) { return app.noise > 0 ? vary(app.noise) : 1; }
-  double vary(double spread) { return 1 + spread * (static_cast<double>(random_() % 2001) / 1000 - 1); }
+  double waver(const App& app) { return app.noise > 0 ? vary(random_, app.noise) : 1; }
 
   void share_cards() {
     std::map<DeviceId, int> tasks;
@@ -313,7 +212,8 @@ class Simulation {
       if (one.order.cards.empty()) used[0] += passed.count() * one.order.usage.cpus * host_.flops_per_cpu;
       for (const AssignedCard& assigned : one.order.cards) {
         busy.insert(assigned.card);
-        used[1] += passed.count() * one.card_part * policy::card_charge_rate(peak_of(device(assigned.card)));
+        used[1] +=
+            passed.count() * one.card_part * policy::card_charge_rate(peak_flops(device(assigned.card)));
       }
     }
     for (const DeviceId card : busy) busy_[card] += passed;
@@ -362,7 +262,7 @@ class Simulation {
 
   /// The project's share of CPUs or cards, or 0 if it has no app for them.
   [[nodiscard]] double share_of(const Project& project, bool cpus, bool cards) const {
-    const bool takes_part = std::ranges::any_of(offered_, [&](const auto& one) {
+    const bool takes_part = std::ranges::any_of(servers_.offered(), [&](const auto& one) {
       const AppVersion& version = one.second.version;
       return version.project == project.id && (version.plan_class.api == Api::kNone ? cpus : cards);
     });
@@ -379,11 +279,11 @@ class Simulation {
     };
     double shares = 0;
     double used = 0;
-    for (const Project& project : projects_) {
+    for (const Project& project : servers_.projects()) {
       shares += share_of(project, cpus, cards);
       used += used_by(project);
     }
-    for (const Project& project : projects_) {
+    for (const Project& project : servers_.projects()) {
       if (shares == 0 || used == 0) break;
       const Summary::Share share{project.name, of, share_of(project, cpus, cards) / shares,
                                  used_by(project) / used};
@@ -406,6 +306,7 @@ class Simulation {
     } else {
       add_shares("host", true, true);
     }
+    summary_.warnings = servers_.warnings();
     summary_.tuning = scheduler_.tuning();
     return std::move(summary_);
   }
@@ -419,12 +320,8 @@ class Simulation {
   Time now_ = kBeginning;
   Time fetch_at_ = kBeginning;
 
-  std::vector<Project> projects_;
-  std::map<VersionId, Offered> offered_;
-  std::set<VersionId> versions_sent_;
+  Servers servers_{scenario_, scheduler_, random_};
   std::map<ProjectId, Time> next_request_;
-  std::int64_t apps_listed_ = 0;
-  std::int64_t tasks_sent_ = 0;
   std::map<TaskId, Job> jobs_;
   std::map<TaskId, Run> runs_;
   Time read_at_;
