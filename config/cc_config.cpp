@@ -8,7 +8,7 @@ namespace stoker::config {
 namespace {
 
 constexpr std::string_view kUnusedOptions =
-    "use_all_gpus no_opencl ignore_apple_dev prioritize_gpu coproc "
+    "no_opencl ignore_apple_dev prioritize_gpu coproc "
     "lower_client_priority dont_suspend_nci max_overdue_days use_certs use_certs_only "
     "run_apps_manually dont_use_vbox dont_use_docker dont_use_podman dont_use_wsl abort_jobs_on_exit "
     "exit_when_idle exit_after_finish exit_before_start ignore_tty fetch_minimal_work fetch_on_update "
@@ -99,6 +99,9 @@ const xml::Fields<ClientOptions>& ClientOptions::fields() {
   static const auto table = with_unused<O>(
       {
           {{"no_gpus", "Use no GPU. Its tasks wait."}, &O::no_gpus},
+          {{"use_all_gpus",
+            "0 uses only each vendor's best card and those like it. Without it, all are used."},
+           &O::use_all_gpus},
           {many("ignore_nvidia_dev", "Leave out the NVIDIA card with this number."), &O::ignore_nvidia_dev},
           {many("ignore_cuda_dev", "The same."), &O::ignore_nvidia_dev},
           {many("ignore_ati_dev", "Leave out the AMD card with this number."), &O::ignore_ati_dev},

@@ -32,6 +32,7 @@ struct ProxyInfo {
 
 struct ClientOptions {
   Located<bool> no_gpus;
+  std::optional<Located<bool>> use_all_gpus;
   std::vector<Located<int>> ignore_nvidia_dev;
   std::vector<Located<int>> ignore_ati_dev;
   std::vector<Located<int>> ignore_intel_dev;

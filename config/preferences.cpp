@@ -81,7 +81,6 @@ constexpr std::pair<Preference<std::optional<double>>, double Prefs::*> kIdleTwi
 /// With what is said if no file sets them.
 constexpr std::pair<std::string_view, std::string_view> kPassedOn[] = {
     {"max_cpus", ""},
-    {"leave_apps_in_memory", "0"},
     {"vm_max_used_pct", "100"},
     {"dont_verify_images", "0"},
     {"confirm_before_connecting", "0"},
@@ -106,6 +105,9 @@ xml::Field<Prefs> number_field(const Preference<Value>& number) {
 xml::Fields<Prefs> preference_fields() {
   xml::Fields<Prefs> table;
   for (const auto& [spec, member] : kSwitchPreferences) table.emplace_back(spec, member);
+  table.push_back({{"leave_apps_in_memory",
+                    "Whether a CPU task that has to wait stays in memory. Without it, it does in a pause."},
+                   &Prefs::leave_apps_in_memory});
   for (const auto& number : kNumberPreferences) table.push_back(number_field(number));
   for (const auto& [number, twin] : kIdleTwins) table.push_back(number_field(number));
   table.push_back({{.name = "day_prefs", .help = "Other hours for one day of the week.", .repeats = true},
@@ -284,6 +286,7 @@ std::string to_xml(const Preferences& preferences) {
   for (const auto& [spec, member] : kNumberPreferences) out.add(spec.name, preferences.*member);
   for (const auto& [number, twin] : kIdleTwins)
     out.add(number.spec.name, (preferences.*number.member).value_or(preferences.*twin));
+  out.add("leave_apps_in_memory", preferences.leave_apps_in_memory.value_or(false));
   auto others = preferences.others;
   others.emplace("override_file_present", "0");
   for (const auto& [name, usual] : kPassedOn) {

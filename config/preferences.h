@@ -58,6 +58,7 @@ struct Preferences {
   double cpu_usage_limit = 100;
   double ram_max_used_busy_pct = 90;
   double ram_max_used_idle_pct = 90;
+  std::optional<bool> leave_apps_in_memory;
   std::optional<double> niu_max_ncpus_pct;
   std::optional<double> niu_cpu_usage_limit;
   std::optional<double> niu_suspend_cpu_usage;

@@ -18,15 +18,43 @@ std::optional<double> number_in(const Path& pattern, double scale = 1) {
   return std::nullopt;
 }
 
-/// The card's own memory that one open DRM file holds, under amdgpu's, xe's or i915's key.
-std::optional<Bytes> memory_in_fdinfo(std::string_view info) {
-  for (const char* key :
-       {"drm-memory-vram:", "drm-resident-vram:", "drm-resident-vram0:", "drm-resident-local0:"}) {
+std::optional<Bytes> size_in_fdinfo(std::string_view info, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
     const auto text = between(info, key, "\n");
     const auto count = text ? parse_real(split(*text, ' ').front()) : std::nullopt;
     if (count) return mib(*count / (text->ends_with("MiB") ? 1 : text->ends_with("KiB") ? 1 << 10 : 1 << 20));
   }
   return std::nullopt;
+}
+
+/// What one open DRM file holds of the card's own memory, under amdgpu's, xe's or i915's key.
+std::optional<Bytes> memory_in_fdinfo(std::string_view info, bool with_pool) {
+  const auto own = size_in_fdinfo(
+      info, {"drm-memory-vram:", "drm-resident-vram:", "drm-resident-vram0:", "drm-resident-local0:"});
+  const auto shared =
+      with_pool ? size_in_fdinfo(info, {"drm-memory-gtt:", "drm-resident-gtt:"}) : std::nullopt;
+  return shared ? std::optional{*shared + own.value_or(Bytes{})} : own;
+}
+
+struct AmdMemory {
+  std::optional<Bytes> free;
+  bool pooled = false;
+};
+
+/// An APU's "VRAM" is only a carve-out of main memory. Drivers put tasks in that, in the shared pool (GTT) or
+/// in both, and the size that they tell shows which.
+AmdMemory amd_memory(const Path& card, Bytes memory) {
+  constexpr double kAboutEqual = 1.02;
+  const auto own = number_in(card / "mem_info_vram_total");
+  const auto own_used = number_in(card / "mem_info_vram_used");
+  const auto size = [](double bytes) { return Bytes{static_cast<std::int64_t>(std::max(bytes, 0.0))}; };
+  if (!own || !own_used) return {};
+  const auto told = static_cast<double>(memory.count);
+  if (told <= kAboutEqual * *own) return {size(*own - *own_used)};
+  const auto pool = number_in(card / "mem_info_gtt_total");
+  const auto pool_used = number_in(card / "mem_info_gtt_used");
+  if (!pool || !pool_used) return {std::nullopt, true};
+  return {size(told - *pool_used - (told > kAboutEqual * *pool ? *own_used : 0)), true};
 }
 
 }  // namespace
@@ -56,16 +84,15 @@ bool has_lit_connector(const PciAddress& address, const Path& root) {
       });
 }
 
-Reading SysfsSensors::read(const PciAddress& address, Seconds now) {
+Reading SysfsSensors::read(const PciAddress& address, Seconds now, Bytes memory) {
   find_drm_files(now);
   const Path card = sysfs_folder(address, root_);
+  const AmdMemory amd = amd_memory(card, memory);
   Reading reading{.temperature_celsius = number_in(card / "hwmon/hwmon*/temp[12]_input", 1e-3),
                   .power_watts = number_in(card / "hwmon/hwmon*/power1_{average,input}", 1e-6),
                   .utilisation = number_in(card / "gpu_busy_percent", 1e-2),
-                  .users = users(address)};
-  const auto total = number_in(card / "mem_info_vram_total");
-  const auto used = number_in(card / "mem_info_vram_used");
-  if (total && used) reading.free_memory = Bytes{static_cast<std::int64_t>(*total - *used)};
+                  .free_memory = amd.free,
+                  .users = users(address, amd.pooled)};
 
   const auto microwatts = rate(card / "hwmon/hwmon*/energy[12]_input", now);
   if (!reading.power_watts && microwatts) reading.power_watts = *microwatts * 1e-6;
@@ -93,7 +120,7 @@ void SysfsSensors::find_drm_files(Seconds now) {
   });
 }
 
-std::vector<CardUser> SysfsSensors::users(const PciAddress& address) const {
+std::vector<CardUser> SysfsSensors::users(const PciAddress& address, bool with_pool) const {
   std::map<int, CardUser> by_pid;
   std::set<std::string> clients;  // A duplicated or inherited descriptor shows the same memory again.
   for (const Path& link : drm_files_) {
@@ -102,7 +129,7 @@ std::vector<CardUser> SysfsSensors::users(const PciAddress& address) const {
     if (parse_pci_address(between(info, "drm-pdev:", "\n").value_or("")) != address) continue;
     const auto pid = static_cast<int>(parse_integer(process.filename().string()).value_or(0));
     CardUser& user = by_pid.try_emplace(pid, CardUser{.pid = pid}).first->second;
-    const auto memory = memory_in_fdinfo(info);
+    const auto memory = memory_in_fdinfo(info, with_pool);
     if (memory && clients.emplace(between(info, "drm-client-id:", "\n").value_or(link.native())).second) {
       user.memory = user.memory.value_or(Bytes{}) + *memory;
     }

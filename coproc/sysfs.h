@@ -26,8 +26,8 @@ class SysfsSensors {
   explicit SysfsSensors(Path root = "/") : root_(std::move(root)) {}
 
   /// Leaves `device` to the caller. Intel has only counters, so its power and load start with the second
-  /// call.
-  [[nodiscard]] Reading read(const PciAddress& address, Seconds now);
+  /// call. `memory` is the device's as its OpenCL driver tells it, and what is free is a part of that.
+  [[nodiscard]] Reading read(const PciAddress& address, Seconds now, Bytes memory = {});
 
  private:
   struct Count {
@@ -37,7 +37,7 @@ class SysfsSensors {
 
   std::optional<double> rate(const Path& pattern, Seconds now);
   void find_drm_files(Seconds now);
-  [[nodiscard]] std::vector<CardUser> users(const PciAddress& address) const;
+  [[nodiscard]] std::vector<CardUser> users(const PciAddress& address, bool with_pool) const;
 
   Path root_;
   std::map<Path, Count> counts_;

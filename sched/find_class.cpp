@@ -72,6 +72,7 @@ PlanClass stated_class(const StatedClass& stated) {
     made.unsupported = fmt::format("a coprocessor of type {}", stated.coproc_type);
   }
   made.avg_ncpus = stated.avg_ncpus > 0 ? stated.avg_ncpus : 1;
+  made.from_server = true;
   return made;
 }
 

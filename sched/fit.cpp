@@ -250,6 +250,8 @@ tl::expected<Fit, Reason> fit_card(const PlanClass& plan_class, const Host& host
   Fit fit{.opencl_route = *route};
   fit.usage.gpu_ram =
       mib(plan_class.gpu_ram_used_mb > 0 ? plan_class.gpu_ram_used_mb : plan_class.min_gpu_ram_mb);
+  fit.usage.gpu_ram_is_guess = plan_class.from_server;
+  fit.usage.cpus_are_stated = !plan_class.from_server && plan_class.avg_ncpus > 0;
   fit.usage.gpus = card_share(plan_class, card, fit.usage.gpu_ram);
   const double peak = card.peak_fp32_flops > 0 ? card.peak_fp32_flops : 1e11;
   const double gpu_flops = plan_class.gpu_peak_flops_scale * fit.usage.gpus * peak;

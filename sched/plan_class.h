@@ -23,6 +23,8 @@ struct Host {
   std::string cpu_model;
   std::string cpu_features;  ///< The flags of /proc/cpuinfo.
   std::string os_version;    ///< "Debian GNU/Linux 12 (bookworm) [6.1.0-9-amd64|libc 2.36]"
+  Bytes most_memory;  ///< What `memory` is at best, with the computer in use or not. 0 if it is always the
+                      ///< same.
 };
 
 /// Which numbering a task's `--device` refers to.
@@ -51,6 +53,7 @@ struct PlanClass {
   double cpu_frac = 0.1;
   double gpu_peak_flops_scale = 1;
   double projected_flops_scale = 1;
+  bool from_server = false;  ///< Its CPUs and video memory are first guesses, which measurement replaces.
 
   // What the host must have.
   int min_ncpus = 0;
@@ -85,6 +88,8 @@ struct Usage {
   Bytes gpu_ram;                       ///< On each card.
   std::vector<std::string> arguments;  ///< What the class or a rule adds, such as `--nthreads 8`.
   std::optional<std::string> cmdline;  ///< From app_config.xml: replaces the app version's own.
+  bool gpu_ram_is_guess = false;
+  bool cpus_are_stated = false;  ///< By the user, so that they count whatever the task really uses.
 };
 
 /// `cpu`, `mt`, `cuda`, `opencl`, `opencl_nvidia`, `opencl_ati` and `opencl_intel_gpu`.

@@ -1,5 +1,6 @@
 #include "sched/rules.h"
 
+#include <algorithm>
 #include <cctype>
 
 #include "base/text.h"
@@ -46,7 +47,11 @@ bool matches(const CardPattern& pattern, const coproc::Device& device) {
 }
 
 bool matches(std::string_view pattern, const Project& project) {
-  return pattern.empty() || project_words(pattern) == project_words(project.url) ||
+  if (pattern.empty()) return true;
+  const auto is_named = [words = project_words(pattern)](const std::string& url) {
+    return project_words(url) == words;
+  };
+  return is_named(project.url) || std::ranges::any_of(project.former_urls, is_named) ||
          lower_case(pattern) == lower_case(project.name);
 }
 

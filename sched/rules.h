@@ -91,6 +91,9 @@ struct Rules {
   std::vector<ShareRule> shares;
   std::vector<Ceiling> ceilings;
   std::vector<Yielding> yieldings;
+  std::optional<SourceLine> best_cards_only;  ///< BOINC's `use_all_gpus` of 0...
+  std::vector<coproc::DeviceId>
+      lesser_cards;  ///< ...and those that it leaves out. The scheduler fills this in.
 
   bool separate_shares = false;  ///< Balance CPUs and GPUs each by themselves. Any ShareRule implies it.
   Seconds share_half_life{10 * 86400};
@@ -101,6 +104,8 @@ struct Rules {
   bool tune = false;  ///< Find by measurement how tasks should share a card.
   bool mps = true;    ///< Whether tuning may use MPS.
   bool park = true;   ///< Whether, with `tune`, a task that must leave its card is parked.
+  /// Whether a CPU task that has to wait stays in memory. Unless the user says, that hangs on the reason.
+  std::optional<bool> leave_in_memory;
   bool standby = true;
   bool pin_cpus = false;
   bool isolate = false;

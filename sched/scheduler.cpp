@@ -9,6 +9,8 @@
 #include "sched/policy/explain.h"
 #include "sched/policy/invariants.h"
 #include "sched/policy/leftovers.h"
+#include "sched/policy/lesser_cards.h"
+#include "sched/policy/main_memory.h"
 #include "sched/policy/orders.h"
 #include "sched/policy/parking.h"
 #include "sched/policy/pauses.h"
@@ -50,7 +52,7 @@ struct Scheduler::State {
   /// Makes what is derived from the events agree with them.
   void catch_up(Moment now) {
     move_clock(now);
-    world.queues.catch_up(world.now());
+    world.queues.catch_up(world.now(), world.clock.date());
     if (world.breaker.end_pauses()) world.queues.forget_routes();
     refresh_routes(world);
     world.shares.recount(world.bookings.processes());
@@ -94,6 +96,7 @@ void Scheduler::set_devices(std::vector<coproc::Device> devices) {
   }
   world.bookings.set_cards(std::move(devices));
   world.video_memory.set_cards(world.bookings.cards());
+  find_lesser_cards(world);
   world.catalog.mark_stale();
   for (const DeviceId id : measured) {
     const Card& card = *world.bookings.card(id);
@@ -103,6 +106,7 @@ void Scheduler::set_devices(std::vector<coproc::Device> devices) {
 
 void Scheduler::set_rules(Rules rules) {
   state_->world.rules = std::move(rules);
+  find_lesser_cards(state_->world);
   state_->world.catalog.mark_stale();
   state_->reserved.keep_places_under({});
 }
@@ -219,7 +223,7 @@ void Scheduler::task_progressed(TaskId id, const Progress& progress, Moment now)
 }
 
 void Scheduler::task_measured(TaskId id, Bytes memory) {
-  if (const Process* process = state_->world.bookings.find(id)) note_memory(*process, memory);
+  if (const Process* process = state_->world.bookings.find(id)) note_memory(state_->world, *process, memory);
 }
 
 void Scheduler::task_checkpointed(TaskId id, const Progress& progress, Moment now) {
@@ -259,6 +263,7 @@ Plan Scheduler::decide(Moment now) {
   tune(world);
   reshare_cards(world);
   watch_deadlines(world);
+  shed_memory(world);
   obey_pauses(world);
   evict(world);
   if (state.obeyed_revision != world.catalog.revision() && enforce_rules(world))
@@ -356,6 +361,12 @@ std::optional<Seconds> Scheduler::time_left(TaskId id) const {
 std::optional<Seconds> Scheduler::time_limit(TaskId id) const {
   const Entry* entry = state_->world.queues.find(id);
   return entry != nullptr ? entry->time_limit : std::nullopt;
+}
+
+std::optional<Bytes> Scheduler::memory_limit(TaskId id) const {
+  const Entry* entry = state_->world.queues.find(id);
+  const Bytes most = most_memory(state_->world.host);
+  return entry != nullptr && is_on_last_try(*entry) && most > Bytes{} ? std::optional{most} : std::nullopt;
 }
 
 std::string Scheduler::save_statistics() const {

@@ -56,7 +56,7 @@ class Scheduler {
   /// It called stoker_acquire(), so its version can stand by and checkpoints on request.
   void task_reached_gate(TaskId id, Moment now);
   void task_progressed(TaskId id, const Progress& progress, Moment now);
-  /// The main memory that it holds.
+  /// The main memory that its processes hold together.
   void task_measured(TaskId id, Bytes memory);
   void task_checkpointed(TaskId id, const Progress& progress, Moment now);
   /// It is done with its cards, and goes on as a CPU task, whose progress is still wanted. It holds its video
@@ -104,6 +104,10 @@ class Scheduler {
 
   /// Start::time_limit, or more if the task's card has been shared further since.
   [[nodiscard]] std::optional<Seconds> time_limit(TaskId id) const;
+
+  /// The main memory beyond which it is to fail. There is none until it has given way once for needing more
+  /// than tasks may ever use.
+  [[nodiscard]] std::optional<Bytes> memory_limit(TaskId id) const;
 
   /// What has been learnt (speeds, shares, which versions stand by or are set aside), as text to keep across
   /// restarts.

@@ -21,6 +21,8 @@ struct ProjectTraits {
   bool named_with_apps = true;
   /// The user's own batches, which prefer cards that no other program loads, and are isolated if they stray.
   bool own_work = false;
+  /// A task's `memory` is kept for it however little it holds, as its apps are known to grow late.
+  bool strict_memory = false;
 };
 
 struct Project {
@@ -30,6 +32,7 @@ struct Project {
   double resource_share = 100;  ///< 0 makes it a backup project.
   bool suspended = false;
   ProjectTraits traits;
+  std::vector<std::string> former_urls;  ///< From before it moved. Rules may name it by these too.
 };
 
 /// One build of an app.
@@ -66,7 +69,7 @@ struct Task {
   std::optional<VersionId> version;
   std::optional<double> fpops_estimate;
   std::optional<double> fpops_bound;
-  Bytes memory;
+  Bytes memory;  ///< Of the host: a first guess.
   std::optional<Time> deadline;
   Hold hold = Hold::kNone;
   Progress checkpoint;                  ///< Where it would resume.

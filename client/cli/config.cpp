@@ -38,8 +38,7 @@ void print_check_json(const CheckReport& report) {
 
 void print_check(const CheckReport& report) {
   for (const auto& [name, where] : report.unused) {
-    fmt::print("{}: note: <{}> is valid for BOINC, and Stoker does not act on it{}\n", to_string(where), name,
-               name == "use_all_gpus" ? ": it always uses every card" : "");
+    fmt::print("{}: note: <{}> is valid for BOINC, and Stoker does not act on it\n", to_string(where), name);
   }
   for (const Diagnostic& mistake : report.mistakes) fmt::print("{}\n", to_string(mistake));
   if (report.files.empty() && report.mistakes.empty())

@@ -254,6 +254,9 @@ std::optional<TaskStatus> Engine::status(TaskId id) const {
     const ProcessStatus process = run->process()->status();
     status.progress = process.progress;
     status.pid = process.pid;
+    status.resident = process.resident;
+    status.smoothed = process.memory;
+    status.swapped = process.swapped;
     status.cards = record.cards;
   }
   return status;

@@ -26,6 +26,9 @@ struct TaskStatus {
   std::optional<int> slot;  ///< Set from its first start on.
   int pid = 0;
   std::vector<coproc::DeviceId> cards;
+  Bytes resident;  ///< In main memory, at the last measurement.
+  Bytes smoothed;  ///< The same, over the last few.
+  Bytes swapped;
 };
 
 struct TaskRecord;

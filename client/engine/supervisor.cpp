@@ -14,6 +14,9 @@ constexpr Seconds kTick{1};  // As often as apps report.
 constexpr int kTicksPerMeasurement = 10;
 constexpr Seconds kDiskCheckPeriod{300};
 
+/// A task may hold far more than it declares within seconds, so a young one is measured sooner.
+bool is_measured_at(int age) { return age == 2 || age == 5 || (age > 0 && age % kTicksPerMeasurement == 0); }
+
 template <class Amount>
 Outcome over_bound(int exit_status, std::string_view what, Amount used, Amount bound) {
   return {Outcome::Kind::kFailed, exit_status,
@@ -21,12 +24,12 @@ Outcome over_bound(int exit_status, std::string_view what, Amount used, Amount b
 }
 
 std::optional<Outcome> broken_bound(const Launch& launch, std::optional<Seconds> time_limit,
-                                    const ProcessStatus& status) {
+                                    std::optional<Bytes> memory_limit, const ProcessStatus& status) {
   const Seconds run_time = status.progress.run_time;
   if (time_limit && run_time > *time_limit)
     return over_bound(boinc::kTimeLimitExceeded, "run time", run_time, *time_limit);
-  if (const auto bound = launch.job.memory_bound; bound && status.memory > *bound)
-    return over_bound(boinc::kMemoryLimitExceeded, "memory", status.memory, *bound);
+  if (memory_limit && status.memory > *memory_limit)
+    return over_bound(boinc::kMemoryLimitExceeded, "memory", status.memory, *memory_limit);
   // BOINC's client does the same. Nobody knows whether what the app still does is part of its result.
   if (launch.job.boinc_app && status.finish_file_at && run_time > *status.finish_file_at + run::kTimeToExit) {
     return Outcome{
@@ -52,6 +55,7 @@ void Supervisor::tick() {
   const bool cpu_rests = cpu_credit_ < 1 - 1e-9;
   if (!cpu_rests) cpu_credit_ -= 1;
   std::erase_if(next_disk_check_, [this](const auto& check) { return runs_.find(check.first) == nullptr; });
+  std::erase_if(ages_, [this](const auto& age) { return runs_.find(age.first) == nullptr; });
   for (const TaskId id : runs_.ids()) supervise(id, cpu_rests);
   context_.reconsider();
 }
@@ -69,15 +73,17 @@ void Supervisor::supervise(TaskId id, bool cpu_rests) {
     return;
   run->process()->set_excusable(context_.scheduler.excuses_failure(id));
 
-  const bool measures = ticks_ % kTicksPerMeasurement == 0;
-  if (measures) run->process()->measure();
+  const int age = ++ages_[id];
+  if (is_measured_at(age)) run->process()->measure();
   const ProcessStatus status = run->process()->status();
-  if (measures && status.resident > Bytes{}) context_.scheduler.task_measured(id, status.resident);
   context_.scheduler.task_progressed(id, status.progress, context_.loop.moment());
+  if (is_measured_at(age - 1) && status.resident > Bytes{})
+    context_.scheduler.task_measured(id, status.resident);
   if (!run::is_at_work(state)) return;
-  if (const auto broken = broken_bound(*run->launch(), context_.scheduler.time_limit(id), status))
+  if (const auto broken = broken_bound(*run->launch(), context_.scheduler.time_limit(id),
+                                       context_.scheduler.memory_limit(id), status))
     return runs_.abort(id, *broken);
-  if (measures) check_disk_use(id, *run->launch());
+  if (ticks_ % kTicksPerMeasurement == 0) check_disk_use(id, *run->launch());
 }
 
 void Supervisor::check_disk_use(TaskId id, const Launch& launch) {

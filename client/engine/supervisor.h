@@ -31,6 +31,7 @@ class Supervisor {
   double cpu_duty_ = 1;
   double cpu_credit_ = 0;  ///< In ticks.
   std::map<TaskId, Instant> next_disk_check_;
+  std::map<TaskId, int> ages_;  ///< In ticks, without those on standby or parked.
   Lifeline lifeline_;
 };
 

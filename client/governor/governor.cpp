@@ -104,7 +104,8 @@ struct Governor::State {
   void apply_limits(bool in_use) {
     engine.set_cpu_duty(settings.preferences.limits(in_use).cpu_time_pct / 100);
     sched::Host part = settings.usable_part(whole, in_use);
-    const bool same = part.cpus == engine.host().cpus && part.memory == engine.host().memory;
+    const bool same = part.cpus == engine.host().cpus && part.memory == engine.host().memory &&
+                      part.most_memory == engine.host().most_memory;
     if (std::exchange(host_is_new, false) || !same) engine.set_host(std::move(part));
   }
 

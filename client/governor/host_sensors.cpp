@@ -96,12 +96,11 @@ Result<CpuTimes> read_cpu_times(const Path& proc, const std::vector<int>& task_p
       spent.emplace_back(*ticks / static_cast<double>(::sysconf(_SC_CLK_TCK)));
   }
   spent.resize(8);
-  CpuTimes times{.others = spent[0] + spent[1] + spent[2] - measure_process_tree(::getpid()).cpu_time};
+  CpuTimes times{.others = spent[0] + spent[1] + spent[2] - cpu_time_of_tree(::getpid())};
   for (const Seconds part : spent) times.all += part;
   for (const int pid : task_pids) {
     // A task that was taken over from a daemon that crashed is no descendant of this one.
-    if (std::ranges::count(ancestors_of(pid), ::getpid()) == 0)
-      times.others -= measure_process_tree(pid).cpu_time;
+    if (std::ranges::count(ancestors_of(pid), ::getpid()) == 0) times.others -= cpu_time_of_tree(pid);
   }
   return files.vouch_for(times);
 }

@@ -91,7 +91,8 @@ void LiveReadings::set_devices(const std::vector<coproc::Device>& devices) {
     if (device.uuid.starts_with("GPU-") || device.uuid.starts_with("MIG-")) {
       requests.front().push_back(fmt::format("{}={}", to_string(device.id), device.uuid));
     } else if (device.pci) {
-      requests.back().push_back(fmt::format("{}={}", to_string(device.id), to_string(*device.pci)));
+      requests.back().push_back(
+          fmt::format("{}={}={}", to_string(device.id), device.memory.count, to_string(*device.pci)));
     }
   }
   std::erase_if(requests, [](const auto& arguments) { return arguments.size() == 1; });

@@ -193,6 +193,8 @@ sched::AppVersion Catalog::for_scheduler(const RemoteVersion& version) const {
       .plan_class = sched::stated_class({info.plan_class, gpu.type, gpu.count, info.gpu_ram, cpus}),
       .tuning_key = md5_hex(
           fmt::format("{}\n{}\n{}", project_.account.master_url, version_key(info), version.build_stamp))};
+  // The figures in app_info.xml are the user's own.
+  made.plan_class.from_server = !project_.anonymous;
   if (info.flops > 0) made.flops = info.flops;
   made.sent_for.assign(version.sent_for.begin(), version.sent_for.end());
   return made;

@@ -97,6 +97,8 @@ struct ProjectState {
   std::optional<Time> next_contact;
   std::vector<coproc::DeviceId> unanswered;  ///< See sched::FetchSource.
 
+  std::vector<std::string> former_urls;  ///< The user's rules may still name it by these.
+
   // What the server has said.
   std::vector<std::string> no_apps_for;
   std::vector<protocol::FileRef> project_files;
@@ -116,6 +118,7 @@ struct ProjectState {
   static void fields(auto& self, auto&& field) {
     field("first_url", self.first_url);
     field("moving_to", self.moving_to);
+    field("former_url", self.former_urls);
     field("scheduler_url", self.scheduler_urls);
     field("code_sign_key", self.code_sign_key);
     field("hostid", self.host_id);
@@ -158,7 +161,13 @@ struct ProjectContext : RemoteServices {
     return account.project_name.empty() ? account.master_url : account.project_name;
   }
   [[nodiscard]] sched::Project for_scheduler() const {
-    return {id, state.first_url, name(), preferences.resource_share, state.suspended};
+    return {id,
+            state.first_url,
+            name(),
+            preferences.resource_share,
+            state.suspended,
+            {.strict_memory = state.strict_memory_bound},
+            state.former_urls};
   }
 
   template <class Record>

@@ -137,10 +137,6 @@ Result<Job> make_job(const ProjectContext& project, const ProjectTask& task, con
   for (const auto& ref : project.preferences.app_file_refs)
     job.files.push_back(slot_entry(project, version, ref, FileRole::kProgram));
   if (task.workunit.disk_bound > Bytes{}) job.disk_bound = task.workunit.disk_bound;
-  if (project.state.strict_memory_bound && task.workunit.memory_bound > Bytes{}) {
-    job.memory_bound =
-        std::min(task.workunit.memory_bound, job.memory_bound.value_or(task.workunit.memory_bound));
-  }
   job.confinement = confinement_of(project, task);
   set_priority(job, project.settings,
                !assignment.cards.empty() || assignment.usage.cpus < 1 || version.is_wrapper);

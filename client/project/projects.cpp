@@ -212,9 +212,14 @@ Result<> Projects::detach(Project& project) {
 }
 
 Result<> Projects::follow_move(Project& project) {
+  constexpr std::size_t kMostFormerUrls = 16;
   const ProjectContext& context = project.context();
   protocol::Account account = context.account;
   ProjectState state = context.state;
+  if (std::ranges::count(state.former_urls, state.first_url) == 0)
+    state.former_urls.push_back(state.first_url);
+  // The oldest stays, as the one that a user is most likely to have written.
+  if (state.former_urls.size() > kMostFormerUrls) state.former_urls.erase(state.former_urls.begin() + 1);
   account.master_url = state.first_url = std::exchange(state.moving_to, "");
   const std::string folder_name = protocol::escaped_url(account.master_url);
   if (std::ranges::any_of(projects_,

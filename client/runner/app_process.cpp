@@ -286,14 +286,19 @@ void AppProcess::take_status(std::string_view text) {
 }
 
 void AppProcess::measure() {
-  if (pids_.app_pid != 0) meter_.take_usage(measure_process_tree(pids_.keeper_pid));
+  if (pids_.app_pid == 0) return;
+  if (!meter_.app_reports()) meter_.take_cpu_time(cpu_time_of_tree(pids_.keeper_pid));
+  if (std::exchange(measuring_, true)) return;
+  loop_.in_background([root = pids_.keeper_pid] { return memory_of_tree(root); },
+                      lifeline_.guard([this](TreeMemory memory) {
+                        measuring_ = false;
+                        meter_.take_memory(memory);
+                      }));
 }
 
 ProcessStatus AppProcess::status() const {
-  return {pids_.app_pid,    meter_.progress(loop_.uptime()),
-          meter_.memory(),  listens(),
-          finish_file_at_,  meter_.resident(),
-          inherited_excuse_};
+  return {pids_.app_pid,   meter_.progress(loop_.uptime()), meter_.memory(),   listens(),
+          finish_file_at_, meter_.last_memory().resident,   inherited_excuse_, meter_.last_memory().swapped};
 }
 
 ProcessExit AppProcess::read_exit() {

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "client/loop/lifeline.h"
 #include "client/runner/control_queue.h"
 #include "client/runner/gate.h"
 #include "client/runner/keeper_link.h"
@@ -97,6 +98,8 @@ class AppProcess : public TaskProcess {
   bool told_to_end_ = false;
   bool excusable_ = false;
   bool inherited_excuse_ = false;
+  bool measuring_ = false;
+  Lifeline lifeline_;
 };
 
 }  // namespace stoker::client

@@ -76,7 +76,7 @@ struct Job {
   std::optional<int> niceness;
   bool idle_priority = false;  ///< SCHED_IDLE.
   std::optional<Bytes> disk_bound;
-  std::optional<Bytes> memory_bound;
+  std::optional<Bytes> memory_bound;  ///< Only told to the app. The scheduler keeps to the owner's limit.
   std::optional<Confinement> confinement;  ///< Has no effect on a kernel that cannot confine.
 };
 

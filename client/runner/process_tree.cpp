@@ -10,7 +10,7 @@
 namespace stoker::client {
 namespace {
 
-void add_process(const Path& process, TreeUsage& usage) {
+Seconds cpu_time_in(const Path& process) {
   // The name may hold spaces and brackets. What follows it begins with field 3 of proc(5).
   const std::string stat = read_file(process / "stat").value_or("");
   const auto fields = split(trim(std::string_view{stat}.substr(stat.rfind(')') + 1)), ' ');
@@ -18,8 +18,20 @@ void add_process(const Path& process, TreeUsage& usage) {
     return number - 3 < fields.size() ? parse_integer(fields[number - 3]).value_or(0) : 0;
   };
   const auto ticks = static_cast<double>(field(14) + field(15) + field(16) + field(17));
-  usage.cpu_time += Seconds{ticks / static_cast<double>(::sysconf(_SC_CLK_TCK))};
-  usage.resident.count += field(24) * ::sysconf(_SC_PAGESIZE);
+  return Seconds{ticks / static_cast<double>(::sysconf(_SC_CLK_TCK))};
+}
+
+Bytes kib_after(std::string_view text, std::string_view key) {
+  return {1024 * parse_integer(trim(between(text, key, "kB").value_or(""))).value_or(0)};
+}
+
+TreeMemory memory_in(const Path& process) {
+  const std::string shares = read_file(process / "smaps_rollup").value_or("");
+  if (shares.find("\nPss:") != std::string::npos)
+    return {kib_after(shares, "\nPss:"), kib_after(shares, "\nSwapPss:")};
+  // Kernels before 4.14 lack that file, and a process may close it to others.
+  const std::string status = read_file(process / "status").value_or("");
+  return {kib_after(status, "\nVmRSS:"), kib_after(status, "\nVmSwap:")};
 }
 
 }  // namespace
@@ -32,10 +44,20 @@ std::vector<int> process_tree(int root_pid) {
   return pids;
 }
 
-TreeUsage measure_process_tree(int root_pid) {
-  TreeUsage usage;
-  for (const int pid : process_tree(root_pid)) add_process(fmt::format("/proc/{}", pid), usage);
-  return usage;
+Seconds cpu_time_of_tree(int root_pid) {
+  Seconds sum{};
+  for (const int pid : process_tree(root_pid)) sum += cpu_time_in(fmt::format("/proc/{}", pid));
+  return sum;
+}
+
+TreeMemory memory_of_tree(int root_pid) {
+  TreeMemory sum;
+  for (const int pid : process_tree(root_pid)) {
+    const TreeMemory own = memory_in(fmt::format("/proc/{}", pid));
+    sum.resident += own.resident;
+    sum.swapped += own.swapped;
+  }
+  return sum;
 }
 
 std::vector<int> children_of(int pid) {

@@ -6,16 +6,19 @@
 
 namespace stoker::client {
 
-struct TreeUsage {
+/// A page that several processes share counts for each by its part, so that the figures of tasks add up.
+struct TreeMemory {
   Bytes resident;
-  Seconds cpu_time{};  ///< With that of children that have ended.
+  Bytes swapped;
 };
 
 /// A process and its descendants, from /proc.
 [[nodiscard]] std::vector<int> process_tree(int root_pid);
 
-/// What a process and its descendants use, from /proc.
-[[nodiscard]] TreeUsage measure_process_tree(int root_pid);
+/// Of a process and its descendants, with that of children that have ended.
+[[nodiscard]] Seconds cpu_time_of_tree(int root_pid);
+/// Of the same. The kernel walks their page tables for it, so this is for a worker thread.
+[[nodiscard]] TreeMemory memory_of_tree(int root_pid);
 
 [[nodiscard]] std::vector<int> children_of(int pid);
 

@@ -31,12 +31,11 @@ bool ProgressMeter::take_status(const AppStatus& status, bool may_be_stale) {
   return true;
 }
 
-void ProgressMeter::take_usage(const TreeUsage& usage) {
-  resident_ = usage.resident;
+void ProgressMeter::take_memory(const TreeMemory& memory) {
+  last_memory_ = memory;
   // Smoothed, so that one brief peak does not break the memory bound.
-  memory_ = {(memory_.count + usage.resident.count) / 2};
-  peak_memory_ = std::max(peak_memory_, usage.resident);
-  if (!reports_) progress_.cpu_time = cpu_time_before_ + usage.cpu_time;
+  memory_ = memory_ == Bytes{} ? memory.resident : Bytes{(memory_.count + memory.resident.count) / 2};
+  peak_memory_ = std::max(peak_memory_, memory.resident);
 }
 
 void ProgressMeter::close(const std::optional<keeper::Record>& record, Instant now) {

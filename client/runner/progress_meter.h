@@ -22,14 +22,16 @@ class ProgressMeter {
   [[nodiscard]] bool take_status(const AppStatus& status, bool may_be_stale);
   /// The app reports its own CPU time. That of its whole process would include its earlier tasks.
   void expect_status() { reports_ = true; }
-  void take_usage(const TreeUsage& usage);
+  /// That of its processes, for an app that reports none.
+  void take_cpu_time(Seconds cpu_time) { progress_.cpu_time = cpu_time_before_ + cpu_time; }
+  void take_memory(const TreeMemory& memory);
   /// The process has ended. Without a record, nobody knows when.
   void close(const std::optional<keeper::Record>& record, Instant now);
 
   [[nodiscard]] sched::Progress progress(Instant now) const;
   [[nodiscard]] bool app_reports() const { return reports_; }
   [[nodiscard]] Bytes memory() const { return memory_; }
-  [[nodiscard]] Bytes resident() const { return resident_; }
+  [[nodiscard]] const TreeMemory& last_memory() const { return last_memory_; }
   [[nodiscard]] Bytes peak_memory() const { return peak_memory_; }
 
  private:
@@ -38,7 +40,7 @@ class ProgressMeter {
   std::optional<Instant> running_since_;
   Seconds checkpoint_stamp_;
   Bytes memory_;
-  Bytes resident_;
+  TreeMemory last_memory_;
   Bytes peak_memory_;
   bool reports_ = false;
 };

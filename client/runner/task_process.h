@@ -34,6 +34,7 @@ struct ProcessStatus {
   std::optional<Seconds> finish_file_at;
   Bytes resident;                 ///< At the last measurement.
   bool inherited_excuse = false;  ///< The client that it was adopted from had called it excusable.
+  Bytes swapped;
 };
 
 enum class EndRequest {
@@ -72,7 +73,7 @@ class TaskProcess {
 
   /// About once a second: takes the app's messages, and gives it a heartbeat.
   virtual void poll() = 0;
-  /// Reads its use of memory and CPU.
+  /// Reads its use of CPUs, and of memory, which shows in status() a moment later.
   virtual void measure() = 0;
   [[nodiscard]] virtual ProcessStatus status() const = 0;
 };

@@ -15,6 +15,8 @@ std::optional<Vendor> vendor_named(std::string_view type) {
 
 void add_options(const config::ClientOptions& options, Rules& rules) {
   if (options.no_gpus.value) rules.exclusions.push_back({.where = options.no_gpus.where});
+  if (options.use_all_gpus && !options.use_all_gpus->value)
+    rules.best_cards_only = options.use_all_gpus->where;
   for (const auto& [vendor, numbers] : {std::pair{Vendor::kNvidia, &options.ignore_nvidia_dev},
                                         std::pair{Vendor::kAmd, &options.ignore_ati_dev},
                                         std::pair{Vendor::kIntel, &options.ignore_intel_dev}}) {
@@ -31,6 +33,7 @@ void add_options(const config::ClientOptions& options, Rules& rules) {
 void add_preferences(const config::Preferences& preferences, Rules& rules) {
   const double minutes = preferences.cpu_scheduling_period_minutes;
   if (minutes > 0.001) rules.time_slice = Seconds{minutes * 60};
+  rules.leave_in_memory = preferences.leave_apps_in_memory;
   rules.min_buffer = Seconds{preferences.work_buf_min_days * 86400};
   rules.extra_buffer = Seconds{preferences.work_buf_additional_days * 86400};
 }

@@ -140,8 +140,11 @@ sched::Host Settings::usable_part(sched::Host whole, bool in_use) const {
   const config::Limits limits = preferences.limits(in_use);
   if (options.ncpus > 0) whole.cpus = options.ncpus;
   whole.cpus = std::max(static_cast<int>(whole.cpus * limits.cpus_pct / 100 + 1e-9), 1);
-  whole.memory =
-      Bytes{static_cast<std::int64_t>(static_cast<double>(whole.memory.count) * limits.memory_pct / 100)};
+  const auto part = [all = static_cast<double>(whole.memory.count)](double percent) {
+    return Bytes{static_cast<std::int64_t>(all * percent / 100)};
+  };
+  whole.memory = part(limits.memory_pct);
+  whole.most_memory = std::max(whole.memory, part(preferences.limits(!in_use).memory_pct));
   return whole;
 }
 

@@ -46,7 +46,8 @@ void write_host(xml::Writer& out, const remote::HostRecord::Stored& host, const 
 
 void write_project_record(xml::Writer& out, const ProjectSnapshot& project, const Pieces& earlier) {
   out.open("project").add("master_url", project.url);
-  encode_except(out, project.state, {"first_url", "moving_to", "unanswered_for", "profile", "project_file"});
+  encode_except(out, project.state,
+                {"first_url", "moving_to", "former_url", "unanswered_for", "profile", "project_file"});
   encode_except(out, project.state.profile, {});
   out.flag("trickle_up_pending", !project.trickles.empty());
   Names written{"master_url", "trickle_up_pending"};

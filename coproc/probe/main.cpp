@@ -40,7 +40,8 @@ void prepare_for_bad_drivers() {
   }}.detach();
 }
 
-/// Answers each byte from the client with a line. A card is "ID=UUID" for NVML, or "ID=ADDRESS" for sysfs.
+/// Answers each byte from the client with a line. A card is "ID=UUID" for NVML, or "ID=BYTES=ADDRESS" for
+/// sysfs.
 void serve_readings(std::span<const std::string> cards) {
   Report ignored;
   std::optional<Driver> nvidia;
@@ -55,7 +56,9 @@ void serve_readings(std::span<const std::string> cards) {
           !STOKER_CALL(nvidia.emplace("libnvidia-ml.so.1", ignored), nvml, nvmlInit_v2))
         nvidia.reset();
       if (!address && !nvidia) continue;
-      Reading reading = address ? sensors.read(*address, now) : read_nvml(*nvidia, std::string{parts.back()});
+      const Bytes memory{parts.size() > 2 ? parse_integer(parts[1]).value_or(0) : 0};
+      Reading reading =
+          address ? sensors.read(*address, now, memory) : read_nvml(*nvidia, std::string{parts.back()});
       if (reading == Reading{}) continue;
       reading.device = parse_device_id(parts.front()).value_or(DeviceId{});
       readings.push_back(std::move(reading));

@@ -9,6 +9,10 @@ namespace {
 /// Below this, progress says more about start-up than about speed.
 constexpr double kTellingFraction = 0.02;
 constexpr Seconds kReportingTime{120};
+/// As in BOINC's client, a shorter bound is taken for a server's mistake, and replaced.
+constexpr Seconds kShortestBound{120};
+constexpr Seconds kBoundAfterMistake{12 * 3600};
+constexpr double kEstimatesInBound = 10;
 
 std::optional<Seconds> left_by_progress(const Process& process, Instant now) {
   const double done = std::min(process.progress.fraction_done, 1.0);
@@ -70,14 +74,22 @@ bool is_in_time(Seconds needed, Seconds available) {
 
 std::optional<Seconds> time_limit(const World& world, const Entry& entry,
                                   std::span<const Offer* const> team) {
-  if (!entry.task.fpops_bound) return std::nullopt;
+  const Offer& lead = *team.front();
+  // A task that hardly computes runs for as long as it likes, whatever its operations.
+  if (!entry.task.fpops_bound || (lead.card == nullptr && counted_cpus(lead.fit.usage.cpus) == 0))
+    return std::nullopt;
   double slowest = 0;
   for (const Offer* offer : team) {
     // What is learnt only ever loosens the bound: a run of quick tasks must not kill a slow one.
     const double learnt = entry.queue->key.sized ? pace(world, *offer, true).value_or(0) : 0;
     slowest = std::max({slowest, offer->bound_pace, learnt});
   }
-  return Seconds{*entry.task.fpops_bound * slowest};
+  const double bound = *entry.task.fpops_bound;
+  const double estimate = entry.task.fpops_estimate.value_or(0);
+  const double told_pace = 1 / std::max(lead.version->facts.flops.value_or(lead.fit.flops), 1.0);
+  if (Seconds{bound * told_pace} >= kShortestBound && bound >= estimate) return Seconds{bound * slowest};
+  return std::max(kBoundAfterMistake * (slowest / told_pace),
+                  Seconds{kEstimatesInBound * estimate * slowest});
 }
 
 }  // namespace stoker::sched::policy

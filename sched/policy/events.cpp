@@ -2,6 +2,7 @@
 
 #include "sched/policy/guests.h"
 #include "sched/policy/leftovers.h"
+#include "sched/policy/main_memory.h"
 #include "sched/policy/orders.h"
 #include "sched/policy/routes.h"
 
@@ -27,6 +28,10 @@ void count_success(World& world, const Process& process, const Exit& exit) {
   } else {
     world.statistics.note_run_time(process, process.progress.run_time);
   }
+  learn_memory(world, process, exit);
+  // Tuning reads the card often enough to measure even short tasks.
+  if (process.tuned)
+    world.statistics.infer_video_memory(process.version, process.tuned->study->record().needs.gpu_ram);
   world.statistics.note_process_stays(process.version, exit.process_stays);
   for (const std::string& name : world.breaker.record_success(process)) {
     world.plan.notify(name + " has finished a task and is back in use.");
@@ -62,7 +67,7 @@ void note_progress(World& world, const Process& process, const Progress& progres
   world.bookings.note_progress(process, progress);
   world.work_meter.note_progress(process);
   if (const auto cpus = cpu_use(process, progress)) {
-    world.bookings.note_cpu_use(process, *cpus);
+    if (!process.usage.cpus_are_stated) world.bookings.note_cpu_use(process, *cpus);
     world.statistics.note_cpu_use(process.version, *cpus);
   }
 }
@@ -112,12 +117,6 @@ void note_exit(World& world, TaskId id, const Exit& exit) {
   const bool waits = exit.retry_after > Seconds{};
   world.queues.put_back(id, waits ? std::optional{world.now() + exit.retry_after} : std::nullopt,
                         exit.retry_reason);
-}
-
-void note_memory(const Process& process, Bytes memory) {
-  if (!process.tuned || !process.works()) return;
-  Bytes& most = process.tuned->study->needs().memory;
-  most = std::max(most, memory);
 }
 
 void forget_task(World& world, TaskId id, Exit::Kind end, const Sharing& last) {

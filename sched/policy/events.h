@@ -12,7 +12,6 @@ void note_release(World& world, const Process& process);
 void note_finish(World& world, const Process& process, bool succeeded);
 /// Unbooks the process, and queues its task again or forgets it.
 void note_exit(World& world, TaskId id, const Exit& exit);
-void note_memory(const Process& process, Bytes memory);
 /// For a task without a process, which has come to that `end`.
 void forget_task(World& world, TaskId id, Exit::Kind end, const Sharing& last = {});
 

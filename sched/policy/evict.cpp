@@ -1,7 +1,5 @@
 // Tasks that may no longer run where they do: for a pause, a suspension, a card that has gone or a new rule.
 // Those that have released their cards are left to released.cpp, and those that are parked to parked.cpp.
-#include <fmt/format.h>
-
 #include "sched/policy/orders.h"
 #include "sched/policy/parking.h"
 #include "sched/policy/pauses.h"
@@ -22,6 +20,7 @@ bool in_parking(const Process& process) { return process.phase == Phase::kParked
 
 /// Tasks without a card are resumed by place_on_cpus().
 void resume_on_cards(World& world, const Process& process, bool draining) {
+  if (process.use.halted) return;
   const auto has_room = [&](DeviceId id) {
     const Card* card = world.bookings.card(id);
     if (card == nullptr || !has_share_free(*card, process.tenancy())) return false;
@@ -36,8 +35,8 @@ void resume_on_cards(World& world, const Process& process, bool draining) {
 }
 
 void obey(World& world, const Process& process, const Pause& pause) {
-  const bool leaves =
-      process.phase == Phase::kStandby || (pause.manner == Manner::kStop && !process.cpu_work);
+  const bool leaves = process.phase == Phase::kStandby ||
+                      (pause.manner == Manner::kStop && (!process.cpu_work || may_not_stay(world, process)));
   if (pause.manner == Manner::kHold && !leaves) return;
   if (leaves) return leave_cards(world, process, pause.why);
   if (process.phase == Phase::kSuspended) {
@@ -49,28 +48,13 @@ void obey(World& world, const Process& process, const Pause& pause) {
   }
 }
 
-/// When the limit has shrunk below what the tasks hold, they leave one by one, each at a checkpoint.
-void shed_memory(World& world) {
-  const Bytes most = world.host.memory;
-  Bytes held = world.bookings.memory();
-  if (most == Bytes{} || held <= most) return;
-  for (const auto& [id, process] : world.bookings.processes()) {
-    // Parked tasks are the first to go, and need no checkpoint for it.
-    held -= process.parking.booked;
-    if (on_its_way_out(process) || process.in_grace(world.now()) || process.phase == Phase::kParked)
-      held -= process.memory;
-  }
-  for (const auto& [id, process] : world.bookings.processes()) {
-    if (held <= most) return;
-    const bool stays = process.works() && !on_its_way_out(process) && !process.in_grace(world.now());
-    if (!stays || process.memory == Bytes{} || !process.just_checkpointed(world.now())) continue;
-    held -= process.memory;
-    stop(world, process, fmt::format("tasks may now use only {} of main memory", to_string(most)));
-  }
-}
-
 void obey_suspension(World& world, const Process& process) {
   const std::string why = to_string(*process.entry->suspension());
+  if (!process.draining && process.cpu_work && process.phase != Phase::kStandby &&
+      world.rules.leave_in_memory == true) {
+    return process.phase == Phase::kRunning ? suspend(world, process, why)
+                                            : world.bookings.note_reason(process, why);
+  }
   if (!process.draining) return leave_cards(world, process, why);
   if (process.phase != Phase::kRunning || process.just_checkpointed(world.now())) stop(world, process, why);
 }
@@ -111,7 +95,6 @@ void obey_pauses(World& world) {
       resume_on_cards(world, process, false);
     }
   }
-  shed_memory(world);
 }
 
 void evict(World& world) {

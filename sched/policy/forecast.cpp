@@ -110,7 +110,7 @@ class Player {
   Forecast play(Order order) && {
     for (const bool computing : {true, false}) {
       for (const auto& [id, process] : world_.bookings.processes()) {
-        if (process.phase == Phase::kParked && process.entry->suspended()) continue;
+        if (!process.computes && process.entry->suspended()) continue;
         if (process.side() == side_ && process.computes == computing && !process.released_at)
           add_running(process);
       }
@@ -135,7 +135,7 @@ class Player {
 
   [[nodiscard]] std::pair<double, double> turn(const Stream& stream, Order order) const {
     const double due = to_unix(stream.lumps.back().deadline);
-    if (order == Order::kByDeadline) return {due, 0};
+    if (order == Order::kByDeadline) return {stream.queue->key.late ? 1 : 0, due};
     if (order == Order::kFewestCardsFirst) return {static_cast<double>(stream.outlets.size()), due};
     const double share = stream.queue->project->share[side_];
     return {share > 0 ? stream.standing + *stream.charged / share : 1e300, due};
@@ -144,8 +144,10 @@ class Player {
   void note_end(ProjectId project, Seconds end, const Lump& lump) {
     Seconds& reach = result_.reach[project];
     reach = std::max(reach, end);
-    result_.slack = std::min(result_.slack, lump.deadline - world_.clock.date() - with_margin(end));
-    if (is_in_time(end, lump.deadline - world_.clock.date())) return;
+    const Seconds available = lump.deadline - world_.clock.date();
+    if (available < Seconds{}) return;  // No order of tasks can save it.
+    result_.slack = std::min(result_.slack, available - with_margin(end));
+    if (is_in_time(end, available)) return;
     result_.latest_missed = std::max(result_.latest_missed.value_or(lump.deadline), lump.deadline);
     result_.missed[project] += static_cast<std::size_t>(lump.tasks);
   }

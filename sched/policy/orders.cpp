@@ -1,6 +1,7 @@
 #include "sched/policy/orders.h"
 
 #include "sched/policy/estimate.h"
+#include "sched/policy/main_memory.h"
 #include "sched/policy/tuning_limits.h"
 
 namespace stoker::sched::policy {
@@ -26,7 +27,9 @@ Start book(World& world, const Entry& entry, std::span<const Offer* const> team,
   world.queues.take(entry.task.id);
   const double cpus = lead.tuned && lead.share() < 1 ? lead.tuned->study->record().needs.cpus
                                                      : world.statistics.of(version).cpus;
-  world.shares.count(world.bookings.book(entry, team, arrival, cpus, mps_percent));
+  const Process& process = world.bookings.book(entry, team, arrival, cpus, mps_percent);
+  book_memory(world, process);
+  world.shares.count(process);
 
   Start order{.task = entry.task.id,
               .version = version,
@@ -76,11 +79,18 @@ void resume(World& world, const Process& process) {
 }
 
 void give_way(World& world, const Process& process, std::string reason) {
-  if (process.cards.empty() && !process.just_checkpointed(world.now())) {
+  const std::optional<bool>& leave = world.rules.leave_in_memory;
+  const bool saved = process.just_checkpointed(world.now()) ||
+                     (may_not_stay(world, process) && loses_little(world, process));
+  if (process.cards.empty() && (leave == true || !saved)) {
     suspend(world, process, std::move(reason));
   } else {
     stop(world, process, std::move(reason));
   }
+}
+
+bool may_not_stay(const World& world, const Process& process) {
+  return world.rules.leave_in_memory == false && process.entry->task.checkpoint.run_time > Seconds{};
 }
 
 bool loses_little(const World& world, const Process& process) {

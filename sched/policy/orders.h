@@ -16,6 +16,8 @@ void resume(World& world, const Process& process);
 /// A CPU task that would lose work is halted in memory. A GPU task would keep its video memory.
 void give_way(World& world, const Process& process, std::string reason);
 
+/// Whether the user wants a CPU task out of memory while it waits. As in BOINC, that takes a checkpoint.
+[[nodiscard]] bool may_not_stay(const World& world, const Process& process);
 /// Whether a Stop would cost so little that the user's wish is best met at once.
 [[nodiscard]] bool loses_little(const World& world, const Process& process);
 

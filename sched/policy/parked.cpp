@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sched/policy/estimate.h"
+#include "sched/policy/main_memory.h"
 #include "sched/policy/orders.h"
 #include "sched/policy/parking.h"
 #include "sched/policy/pauses.h"
@@ -33,7 +34,7 @@ const Entry* more_urgent_on(const World& world, const Card& card, const Entry& o
     const Entry& head = queue->head();
     const Offer* offer = queue->on(&card);
     if (offer != nullptr && tier_of(world, head, kGpuSide) == Tier::kUrgent &&
-        head.deadline() < own.deadline() && !Room{world, {}}.barrier(head, *offer)) {
+        head.deadline() < due_date(world, own) && !Room{world, {}}.barrier(head, *offer)) {
       return &head;
     }
   }
@@ -198,7 +199,7 @@ void give_up_parked(World& world, const Reservations& reserved) {
     if (should_move(world, reserved, *process)) return move_to_another_card(world, *process);
   }
   const Bytes most = world.host.memory;
-  const auto why = most > Bytes{} && world.bookings.memory() > most
+  const auto why = most > Bytes{} && memory_held(world) > most
                        ? fmt::format("tasks may now use only {} of main memory", to_string(most))
                        : crowded_out(world, {world, reserved}, held);
   const auto loss = [&](const Process* one) { return one->unsaved_work(world.now()); };

@@ -6,6 +6,7 @@
 #include "sched/policy/parked.h"
 #include "sched/policy/pauses.h"
 #include "sched/policy/room.h"
+#include "sched/policy/video_need.h"
 
 namespace stoker::sched::policy {
 namespace {

@@ -3,11 +3,13 @@
 
 #include "sched/policy/claims.h"
 #include "sched/policy/estimate.h"
+#include "sched/policy/main_memory.h"
 #include "sched/policy/orders.h"
 #include "sched/policy/rank.h"
 #include "sched/policy/readings.h"
 #include "sched/policy/room.h"
 #include "sched/policy/stages.h"
+#include "sched/policy/video_need.h"
 
 namespace stoker::sched::policy {
 namespace {
@@ -36,7 +38,7 @@ int wanted_by_others(const World& world, const Queue& queue, const Card& card) {
 /// A card that was in use a moment ago is not kept waiting for a reading.
 bool waits_for_reading(World& world, const Offer& offer) {
   const Card& card = *offer.card;
-  return needs_reading(offer) && world.video_memory.await_reading(card, world.plan) &&
+  return needs_reading(world, offer) && world.video_memory.await_reading(card, world.plan) &&
          card.residents.empty() && world.now() - card.used_at > Seconds{10};
 }
 
@@ -48,11 +50,12 @@ bool shared_by_others(const Offer& offer) {
 }
 
 /// Whether the end of one task that is there now would make room by itself.
-bool one_end_suffices(const Offer& offer) {
+bool one_end_suffices(const World& world, const Offer& offer) {
   if (shared_by_others(offer)) return false;
+  const Bytes need = video_memory_needed(world, offer.version->facts.id, offer.fit.usage);
   return offer.cards() == 1 && std::ranges::any_of(offer.card->residents, [&](const Process* resident) {
            return resident->share() >= offer.share() - kSlack &&
-                  resident->usage.gpu_ram >= offer.fit.usage.gpu_ram;
+                  video_memory_needed(world, resident->version, resident->usage) >= need;
          });
 }
 
@@ -83,7 +86,7 @@ class CardPlacement {
       if (!neglected(world_, *queue) || queue->project->share[kCpuSide] <= 0) continue;
       if (room_.barrier(queue->head(), *queue->on_cpus)) continue;
       const auto lack = room_.lack(queue->head(), *queue->on_cpus);
-      const Bytes need = memory_needed(queue->head(), *queue->on_cpus);
+      const Bytes need = memory_needed(world_, queue->head(), *queue->on_cpus);
       if (need == Bytes{} || (lack && lack->cause != Cause::kHostMemory)) continue;
       debt_ = std::max(debt_, need);
       debt_since_ = std::min(debt_since_, *queue->waiting_since);
@@ -106,7 +109,7 @@ class CardPlacement {
         reserved_.hold_card(*offer->card, entry);
       }
       (urgent || overdue(world_, queue) ? gathered_ : gathered_from_cpu_tasks_) +=
-          memory_needed(entry, *offer);
+          memory_needed(world_, entry, *offer);
       if (before_debt) gathered_before_debt_ = gathered_;
     }
     if (tier_of(world_, entry, kGpuSide) == Tier::kUrgent) hold_shared_cards(entry);
@@ -120,7 +123,8 @@ class CardPlacement {
     for (const Offer* offer : entry.queue->on_cards) {
       if (!has_share_free(*offer->card, offer->tenancy())) continue;
       const auto reason = room_.obstacle(entry, *offer);
-      if (reason && reason->cause == Cause::kVideoMemoryTaken)
+      if (reason && (reason->cause == Cause::kVideoMemoryTaken ||
+                     (reason->cause == Cause::kVideoMemory && !offer->tuned)))
         world_.video_memory.await_reading(*offer->card, world_.plan);
       if (reason || !world_.owners.may_use(*offer->card)) continue;
       measuring =
@@ -176,7 +180,7 @@ class CardPlacement {
   void hold_cards(const Entry& entry) {
     Offers able;
     for (const Offer* offer : entry.queue->on_cards) {
-      if (one_end_suffices(*offer) && !room_.barrier(entry, *offer)) return;
+      if (one_end_suffices(world_, *offer) && !room_.barrier(entry, *offer)) return;
       const bool gains = offer->cards() > 1 || !offer->card->residents.empty();
       if (gains && reserved_.holder(offer->card) == nullptr && !room_.barrier(entry, *offer))
         able.push_back(offer);
@@ -207,7 +211,7 @@ class CardPlacement {
 
 void resume_suspended(World& world, Reservations& reserved) {
   for (const auto& [id, process] : world.bookings.processes()) {
-    if (process.phase != Phase::kSuspended || !process.cards.empty()) continue;
+    if (!waits_for_cpus(process)) continue;
     const Offer* offer = process.entry->queue->on_cpus;
     if (offer == nullptr || Room{world, reserved}.barrier(*process.entry, *offer)) continue;
     if (has_cpus_free(world, process.cpus, tier_of(world, *process.entry, kCpuSide) == Tier::kUrgent)) {
@@ -259,7 +263,7 @@ Reservations reserve_limits(const World& world) {
   };
   for (const Queue* queue : waiting_queues(world, kCpuSide)) claim(queue->head());
   for (const auto& [id, process] : world.bookings.processes()) {
-    if (process.phase == Phase::kSuspended) claim(*process.entry);
+    if (process.phase == Phase::kSuspended && !process.entry->suspended()) claim(*process.entry);
   }
   for (const auto& [id, process] : world.bookings.processes()) {
     if (!process.computes || !process.cards.empty()) continue;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sched/policy/estimate.h"
+#include "sched/policy/main_memory.h"
 #include "sched/policy/orders.h"
 #include "sched/policy/parking.h"
 #include "sched/policy/rank.h"
@@ -34,12 +35,22 @@ const Offer* successor_offer(const World& world, const Reservations& reserved, c
 bool parks_for(const World& world, const Process& victim, const Entry& next, const Offer& offer) {
   const bool just_back = victim.parking.restored && world.now() - victim.since < kPatience;
   return !just_back && !victim.just_checkpointed(world.now()) && (!world.process_limit || !next.waiting) &&
-         would_park(world, victim, next.waiting ? memory_needed(next, offer) : Bytes{});
+         would_park(world, victim, next.waiting ? memory_needed(world, next, offer) : Bytes{});
 }
 
 bool can_wait_for(const World& world, const Entry& entry, const Offer& offer, Seconds wait) {
   return world.clock.date() + with_margin(wait + duration(world, entry, offer).value_or(Seconds{})) <=
          entry.deadline();
+}
+
+/// The work of a task that is past its deadline may count for nothing, and must not cost a sound one its own.
+bool is_worth_less(const World& world, const Process& victim, const Entry& next, const Offer& offer,
+                   Seconds left) {
+  if (victim.entry->deadline() >= world.clock.date() || !can_wait_for(world, next, offer, Seconds{}))
+    return false;
+  if (!can_wait_for(world, next, offer, left)) return true;
+  const Seconds needed = left + duration(world, next, offer).value_or(Seconds{});
+  return loses_little(world, victim) && !is_in_time(needed, next.deadline() - world.clock.date());
 }
 
 bool slice_is_up(const World& world, const Process& victim, const Entry& next, Seconds left) {
@@ -62,13 +73,13 @@ std::optional<std::string> better_claim(const World& world, const Process& victi
   const Tier own = tier_of(world, *victim.entry, side);
   const Tier theirs = tier_of(world, next, side);
   const Seconds left = time_left(world, victim).value_or(2 * world.rules.time_slice);
-  if (theirs == Tier::kUrgent && next.deadline() < victim.entry->deadline()) {
+  if (theirs == Tier::kUrgent && next.deadline() < due_date(world, *victim.entry)) {
     const bool can_be_saved = can_wait_for(world, next, offer, Seconds{});
     const bool must = own != Tier::kUrgent || (can_be_saved && !can_wait_for(world, next, offer, left));
     const bool worth_loss = own != Tier::kUrgent && world.deadlines.forecast().at_risk[side] &&
                             can_be_saved && left > kPatience && victim.unsaved_work(world.now()) > kPatience;
-    if (must &&
-        (victim.just_checkpointed(world.now()) || worth_loss || parks_for(world, victim, next, offer)))
+    if (must && (victim.just_checkpointed(world.now()) || worth_loss ||
+                 is_worth_less(world, victim, next, offer, left) || parks_for(world, victim, next, offer)))
       return next.task.name + " could miss its deadline";
   }
   if (!victim.just_checkpointed(world.now()) || theirs == Tier::kUrgent || own == Tier::kUrgent)
@@ -103,6 +114,41 @@ Successor best_successor(const World& world, const Reservations& reserved, const
   return best;
 }
 
+/// The best task, waiting or halted, that could have a CPU task's place while that one stays in memory.
+Successor successor_in_memory(const World& world, const Reservations& reserved, const Process& victim) {
+  const Room room{world, reserved};
+  const Leaving gone = [&](const Process& other) { return &other == &victim; };
+  const double cpus =
+      cpus_for_cpu_work(world) - world.bookings.cpus_in_cpu_work() + counted_cpus(victim.cpus);
+  Successor best;
+  const auto consider = [&](const Entry& entry) {
+    const Offer* offer = entry.queue->on_cpus;
+    if (offer == nullptr || counted_cpus(offer->fit.usage.cpus) > cpus + kSlack ||
+        room.barrier(entry, *offer, gone))
+      return;
+    if (entry.waiting && (room.lack_of_host_memory(entry, *offer) || room.lack_of_process(nullptr))) return;
+    if (best.entry == nullptr || rank_of(world, entry, kCpuSide) < rank_of(world, *best.entry, kCpuSide))
+      best = {&entry, offer};
+  };
+  for (const Queue* queue : waiting_queues(world, kCpuSide)) consider(queue->head());
+  for (const auto& [id, process] : world.bookings.processes()) {
+    if (waits_for_cpus(process)) consider(*process.entry);
+  }
+  return best;
+}
+
+/// For `leave_apps_in_memory`. False if no task with a better claim fits beside the victim.
+bool swap_in_memory(World& world, Reservations& reserved, const Process& victim) {
+  const auto [next, offer] = successor_in_memory(world, reserved, victim);
+  auto reason = offer != nullptr ? better_claim(world, victim, *next, *offer) : std::nullopt;
+  if (!reason) return false;
+  suspend(world, victim, std::move(*reason));
+  reserved.free_cpus();
+  next->waiting ? start(world, *next, std::array{offer}, false)
+                : resume(world, *world.bookings.find(next->task.id));
+  return true;
+}
+
 void preempt_side(World& world, Reservations& reserved, Side side) {
   const DeadlineForecast& forecast = world.deadlines.forecast();
   std::vector<const Process*> victims;
@@ -116,12 +162,16 @@ void preempt_side(World& world, Reservations& reserved, Side side) {
     }
   }
   for (const Process* victim : victims) {
+    if (side == kCpuSide && world.rules.leave_in_memory == true && swap_in_memory(world, reserved, *victim))
+      return;
     const auto [next, offer] = best_successor(world, reserved, *victim);
     if (offer == nullptr) continue;
     auto reason = better_claim(world, *victim, *next, *offer);
     if (!reason) continue;
     if (parks_for(world, *victim, *next, *offer))
-      return park(world, *victim, std::move(*reason), next->waiting ? memory_needed(*next, *offer) : Bytes{});
+      return park(world, *victim, std::move(*reason),
+                  next->waiting ? memory_needed(world, *next, *offer) : Bytes{});
+    if (victim->just_checkpointed(world.now())) return stop(world, *victim, std::move(*reason));
     give_way(world, *victim, std::move(*reason));
     if (victim->phase == Phase::kSuspended) {
       reserved.free_cpus();

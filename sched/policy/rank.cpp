@@ -7,9 +7,13 @@ constexpr double kSlicesOfNeglect = 6;
 
 }  // namespace
 
+Time due_date(const World& world, const Entry& entry) {
+  return entry.deadline() < world.clock.date() ? kNever : entry.deadline();
+}
+
 Tier tier_of(const World& world, const Entry& entry, Side side) {
   const auto& until = world.deadlines.forecast().urgent_until[side];
-  if (until && entry.deadline() <= *until) return Tier::kUrgent;
+  if (until && due_date(world, entry) <= *until) return Tier::kUrgent;
   return entry.queue->project->share[side] > 0 ? Tier::kOrdinary : Tier::kBackup;
 }
 

@@ -5,6 +5,9 @@
 
 namespace stoker::sched::policy {
 
+/// Its deadline, or kNever once that has passed: the task still runs, but nothing gives way to it.
+[[nodiscard]] Time due_date(const World& world, const Entry& entry);
+
 enum class Tier { kUrgent, kOrdinary, kBackup };
 [[nodiscard]] Tier tier_of(const World& world, const Entry& entry, Side side);
 /// It has gone a time slice without a start.

@@ -24,6 +24,7 @@ std::optional<std::string> reason_to_leave(const World& world, const Process& pr
 std::optional<std::string> reason_to_halt(const World& world, const Process& process) {
   const Pause* pause = pause_on(world, nullptr);
   if (pause != nullptr && pause->manner >= Pause::Manner::kHalt) return pause->why;
+  if (process.use.halted) return process.stop_reason;
   const auto suspension = process.entry->suspension();
   if (!suspension || process.draining || process.in_grace(world.now())) return std::nullopt;
   return to_string(*suspension);

@@ -7,9 +7,11 @@
 #include "base/text.h"
 #include "sched/policy/estimate.h"
 #include "sched/policy/guests.h"
+#include "sched/policy/main_memory.h"
 #include "sched/policy/pauses.h"
 #include "sched/policy/rank.h"
 #include "sched/policy/tuning_limits.h"
+#include "sched/policy/video_need.h"
 
 namespace stoker::sched::policy {
 namespace {
@@ -76,17 +78,6 @@ std::optional<Reason> others_turn(const World& world, const Entry& entry, const 
   return Reason{Cause::kTurn, world.catalog.label(*card.turn_of), {}, left};
 }
 
-/// A task that asks for nearly all of a card must not be kept off by the driver's own reserve.
-Bytes memory_for_tasks(const World& world, const Card& card, bool alone) {
-  if (alone && !world.video_memory.others_hold(card)) return card.device.memory;
-  return std::max(card.device.memory - world.video_memory.taken(card), Bytes{});
-}
-
-Reason short_of_video_memory(const World& world, const Card& card, Bytes need, Bytes free) {
-  const Cause cause = world.video_memory.others_hold(card) ? Cause::kVideoMemoryTaken : Cause::kVideoMemory;
-  return {cause, to_string(world.video_memory.taken(card)), need, std::max(free, Bytes{})};
-}
-
 /// Nothing if no task is done with the card and still there.
 std::optional<Reason> not_exited(const Card& card) {
   const auto lingers = [](const Process* one) { return one->released_at.has_value(); };
@@ -131,7 +122,8 @@ std::optional<Reason> Room::barrier(const Entry& entry, const Offer& offer, cons
     if (auto reached = limit_reached(offer, *limit, leaving)) return reached;
   }
   if (auto trial = world_.breaker.on_trial(offer)) return trial;
-  const Bytes memory = memory_needed(entry, offer);
+  // What a process holds is shed_memory()'s affair.
+  const Bytes memory = entry.waiting ? memory_needed(world_, entry, offer) : Bytes{};
   if (world_.host.memory > Bytes{} && memory > world_.host.memory) {
     return Reason{Cause::kHostMemory, "", memory, world_.host.memory};
   }
@@ -139,9 +131,7 @@ std::optional<Reason> Room::barrier(const Entry& entry, const Offer& offer, cons
     return cards_are_faster(*entry.queue, offer) ? std::optional{Reason{Cause::kCardsAreFaster}}
                                                  : std::nullopt;
   }
-  if (const Bytes most = memory_for_tasks(world_, *offer.card, true); offer.fit.usage.gpu_ram > most) {
-    return short_of_video_memory(world_, *offer.card, offer.fit.usage.gpu_ram, most);
-  }
+  if (auto found = lack_of_video_memory_alone(world_, entry, offer)) return found;
   const FullCards& full = entry.full_cards;
   if (entry.waiting && world_.now() < full.until && std::ranges::count(full.cards, offer.place()) > 0)
     return Reason{Cause::kVideoMemory, "", full.need, full.free};
@@ -194,7 +184,7 @@ std::optional<Reason> Room::lack_of_overlap(const Offer& offer) const {
       kMostIdleResidents + std::lround(more_for_sharing)) {
     return not_exited(card).value_or(Reason{Cause::kCardBusy, first});
   }
-  Bytes free = memory_for_tasks(world_, card, false);
+  Bytes free = video_memory_for_tasks(world_, card);
   Bytes lingering;
   for (const Process* resident : card.residents) {
     const Bytes held = footprint(world_, resident->version, resident->usage, card);
@@ -210,7 +200,7 @@ std::optional<Reason> Room::lack_of_overlap(const Offer& offer) const {
 }
 
 std::optional<Reason> Room::lack_of_host_memory(const Entry& entry, const Offer& offer) const {
-  const Bytes need = memory_needed(entry, offer);
+  const Bytes need = memory_needed(world_, entry, offer);
   if (world_.host.memory == Bytes{} || need == Bytes{}) return std::nullopt;
   const Bytes free = world_.host.memory - reserved_.memory_kept_from(offer.side()) - world_.bookings.memory();
   if (need <= free) return std::nullopt;
@@ -260,12 +250,10 @@ std::optional<Reason> Room::lack_of_card(const Entry& entry, const Offer& offer)
                   (*std::ranges::find_if(card.residents, &Process::computes))->entry->task.name};
   }
   if (const Entry* rival = reserved_.rival(&card, entry)) return Reason{Cause::kHeld, rival->task.name};
-  Bytes declared;
   for (const Process* resident : card.residents) {
     if (resident->phase == Phase::kStandby) return Reason{Cause::kHeld, resident->entry->task.name};
     if (waits_for_room(world_, *resident) && !has_share_free(card, resident->tenancy()))
       return Reason{Cause::kHeld, resident->entry->task.name};
-    declared += resident->usage.gpu_ram;
   }
   // This is the stricter test, so it comes first and can name the processes that are in the way.
   const bool exclusive = card.device.compute_mode == coproc::ComputeMode::kExclusiveProcess;
@@ -273,10 +261,7 @@ std::optional<Reason> Room::lack_of_card(const Entry& entry, const Offer& offer)
     if (auto found = lack_of_overlap(offer)) return found;
   }
   if (auto found = lack_of_measured_memory(offer)) return found;
-  const Bytes need = offer.fit.usage.gpu_ram;
-  const Bytes free = memory_for_tasks(world_, card, card.residents.empty()) - declared;
-  if (need > Bytes{} && need > free) return short_of_video_memory(world_, card, need, free);
-  return std::nullopt;
+  return lack_of_video_memory_beside(world_, offer);
 }
 
 double share_in_use(const Card& card, const Leaving& leaving) {
@@ -297,24 +282,17 @@ bool has_share_free(const Card& card, const Tenancy& tenancy, const Leaving& lea
 }
 
 bool waits_for_room(const World& world, const Process& process) {
-  return process.phase == Phase::kSuspended && process.reshared && !process.entry->suspended() &&
-         pause_for(world, process) == nullptr;
+  return process.phase == Phase::kSuspended && process.reshared && !process.use.halted &&
+         !process.entry->suspended() && pause_for(world, process) == nullptr;
 }
 
 bool claims_whole_card(const World& world, const Process& process) {
   return process.entry->alone && waits_for_room(world, process);
 }
 
-Bytes footprint(const World& world, VersionId version, const Usage& usage, const Card& card) {
-  const Bytes seen = world.statistics.of(version).gpu_ram;
-  if (usage.gpu_ram > Bytes{}) return std::max(usage.gpu_ram + kContextMemory, seen);
-  if (seen > Bytes{}) return std::max(seen, kContextMemory);
-  const double guess = static_cast<double>(card.device.memory.count) * std::min(usage.gpus, 1.0) / 10;
-  return std::max(Bytes{static_cast<std::int64_t>(guess)}, kContextMemory);
-}
-
-Bytes memory_needed(const Entry& entry, const Offer& offer) {
-  return std::max(entry.task.memory, offer.fit.memory);
+bool waits_for_cpus(const Process& process) {
+  return process.phase == Phase::kSuspended && process.cards.empty() && !process.use.halted &&
+         !process.entry->suspended();
 }
 
 double cpus_left_by_cards(const World& world) {

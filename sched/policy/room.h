@@ -7,8 +7,6 @@
 
 namespace stoker::sched::policy {
 
-constexpr Bytes kContextMemory = mib(400);
-
 /// Tells the running tasks that will be gone by the time that matters.
 using Leaving = std::function<bool(const Process&)>;
 
@@ -49,9 +47,9 @@ class Room {
 [[nodiscard]] bool waits_for_room(const World& world, const Process& process);
 /// The same, for a task that is not to share. The others then make way.
 [[nodiscard]] bool claims_whole_card(const World& world, const Process& process);
-/// What a process is taken to hold on a card, its context included.
-[[nodiscard]] Bytes footprint(const World& world, VersionId version, const Usage& usage, const Card& card);
-[[nodiscard]] Bytes memory_needed(const Entry& entry, const Offer& offer);
+
+/// Whether it is a halted CPU task that neither the user nor a want of memory holds back.
+[[nodiscard]] bool waits_for_cpus(const Process& process);
 
 /// The CPUs that are not needed to drive the cards.
 [[nodiscard]] double cpus_left_by_cards(const World& world);

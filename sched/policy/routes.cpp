@@ -52,6 +52,16 @@ Routes routes_of(const World& world, const Queue& queue) {
   return routes;
 }
 
+void follow_cpu_rules(World& world) {
+  for (const auto& [id, process] : world.bookings.processes()) {
+    const Offer* offer = process.cpu_work || process.released_at
+                             ? nullptr
+                             : world.catalog.offer(process.version, process.place());
+    if (offer != nullptr && (offer->fit.usage.cpus_are_stated || process.usage.cpus_are_stated))
+      world.bookings.restate_cpus(process, offer->fit.usage);
+  }
+}
+
 }  // namespace
 
 void refresh_routes(World& world) {
@@ -60,6 +70,7 @@ void refresh_routes(World& world) {
                           [&](const Offer& offer) { return open_study(world, offer); });
     trim_studies(world);
     world.bookings.apply_limits(world.rules, world.catalog);
+    follow_cpu_rules(world);
     world.queues.forget_routes();
   }
   world.queues.route([&](const Queue& queue) { return routes_of(world, queue); });

@@ -14,6 +14,8 @@ void tune(World& world);
 void reshare_cards(World& world);
 /// Plays the queue forward, if it has changed, to find the tasks that must go by deadline.
 void watch_deadlines(World& world);
+/// Makes tasks give way while they hold more main memory than they may.
+void shed_memory(World& world);
 /// Stops, halts and resumes tasks as the pauses demand.
 void obey_pauses(World& world);
 /// Stops what the user has suspended, and what has lost its card.

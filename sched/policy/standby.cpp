@@ -165,7 +165,7 @@ bool comes_free(World& world, const Room& room, const Entry& entry, const Offer&
   if (!gains || !has_share_free(card, offer.tenancy(), ending) ||
       promised > share * depth_on(world, offer) + kSlack)
     return false;
-  if (eager && needs_reading(offer)) world.video_memory.await_reading(card, world.plan);
+  if (eager && needs_reading(world, offer)) world.video_memory.await_reading(card, world.plan);
   return !room.barrier(entry, offer, ending);
 }
 

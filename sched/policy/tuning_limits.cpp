@@ -4,6 +4,7 @@
 
 #include "sched/policy/room.h"
 #include "sched/policy/tuning_deadlines.h"
+#include "sched/policy/video_need.h"
 
 namespace stoker::sched::policy {
 namespace {
@@ -74,8 +75,9 @@ std::pair<int, Reason> most_resident(const World& world, const Offer& offer) {
 
   const double video =
       number(card.device.memory - world.video_memory.taken(card)) / (card.device.drives_display ? 2 : 1);
-  const double video_each =
-      kMemoryMargin * number(std::max(needs.gpu_ram, offer.fit.usage.gpu_ram + kContextMemory));
+  const Usage& usage = offer.fit.usage;
+  const Bytes stated = usage.gpu_ram_is_guess && needs.gpu_ram > Bytes{} ? Bytes{} : usage.gpu_ram;
+  const double video_each = kMemoryMargin * number(std::max(needs.gpu_ram, stated + kContextMemory));
   const int by_video = how_many(video, video_each);
 
   Bytes declared;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "sched/policy/orders.h"
+#include "sched/policy/readings.h"
 #include "sched/policy/routes.h"
 #include "sched/policy/stages.h"
 
@@ -67,6 +68,7 @@ void watch_tasks(World& world) {
       world.card_checks.ask(process, world.plan);
       world.strays.ask(process, world.plan);
     }
+    if (process.phase == Phase::kRunning && !process.cpu_work) ask_for_video_need(world, process);
     if (process.phase == Phase::kRunning || process.phase == Phase::kReleased) watch_for_hang(world, process);
   }
   world.video_memory.ask_for_readings(world.plan);

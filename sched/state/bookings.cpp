@@ -76,8 +76,9 @@ const Process& Bookings::book(const Entry& entry, std::span<const Offer* const> 
   process.version = lead.version->facts.id;
   process.usage = lead.fit.usage;
   process.cpu_work = lead.card == nullptr || lead.card->is_cpu();
-  process.cpus = !process.cpu_work && measured_cpus >= 0 ? measured_cpus : process.usage.cpus;
-  process.memory = std::max(entry.task.memory, lead.fit.memory);
+  const bool as_measured = !process.cpu_work && !process.usage.cpus_are_stated && measured_cpus >= 0;
+  process.cpus = as_measured ? measured_cpus : process.usage.cpus;
+  process.use.stated = lead.fit.memory;
   process.peak = lead.peak;
   process.limits = lead.limits;
   process.adopted = arrival == Arrival::kAdopted;
@@ -206,6 +207,17 @@ void Bookings::note_progress(const Process& process, const Progress& progress) {
 
 void Bookings::note_cpu_use(const Process& process, double cpus) {
   change(process, [cpus](Process& one) { one.cpus = cpus; });
+}
+
+void Bookings::restate_cpus(const Process& process, const Usage& usage) {
+  change(process, [&](Process& one) {
+    one.cpus = one.usage.cpus = usage.cpus;
+    one.usage.cpus_are_stated = usage.cpus_are_stated;
+  });
+}
+
+void Bookings::book_memory(const Process& process, Bytes memory) {
+  change(process, [memory](Process& one) { one.memory = memory; });
 }
 
 void Bookings::note_sign_of_life(const Process& process) {

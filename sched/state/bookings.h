@@ -42,18 +42,22 @@ class Bookings {
   }
   void note_gate(const Process& process) { own(process).at_gate = true; }
   void note_cpu_use(const Process& process, double cpus);
+  void book_memory(const Process& process, Bytes memory);
+  MemoryUse& memory_use(const Process& process) { return own(process).use; }
   void note_sign_of_life(const Process& process);
   void note_hang(const Process& process) { own(process).hung = true; }
   void set_draining(const Process& process, bool draining) { own(process).draining = draining; }
   /// Finds again which limits each process counts towards.
   void apply_limits(const Rules& rules, const Catalog& catalog);
+  /// For a GPU task, when the user has stated its CPUs or no longer does.
+  void restate_cpus(const Process& process, const Usage& usage);
 
   [[nodiscard]] const std::vector<Card>& cards() const { return cards_; }
   [[nodiscard]] const Card* card(DeviceId id) const;
   [[nodiscard]] const std::map<TaskId, Process>& processes() const { return processes_; }
   [[nodiscard]] const Process* find(TaskId id) const;
 
-  /// Of main memory, held by processes in any phase.
+  /// Of main memory, booked for processes in any phase.
   [[nodiscard]] Bytes memory() const { return totals_.memory; }
   [[nodiscard]] double cpus_driving_cards() const;
   /// Released tasks are not among these.

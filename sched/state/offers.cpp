@@ -24,7 +24,10 @@ void apply_usage(const UsageRule& rule, Offer& offer) {
     usage.gpus = *rule.gpus > 1 ? cards_needed(*rule.gpus) : *rule.gpus;
     offer.usage_rule = rule.where;
   }
-  if (rule.cpus) usage.cpus = *rule.cpus;
+  if (rule.cpus) {
+    usage.cpus = *rule.cpus;
+    usage.cpus_are_stated = true;
+  }
   if (rule.cmdline) usage.cmdline = rule.cmdline;
 }
 
@@ -41,6 +44,14 @@ void apply_rules(const Rules& rules, const Project& project, Offer& offer) {
   }
   if (version.per_card && offer.card != nullptr && offer.cards() == 1)
     offer.fit.usage.gpus = 1.0 / *version.per_card;
+}
+
+/// Whoever says that more tasks fit a card than the server's figure allows knows better than that figure.
+void drop_overruled_guess(Offer& offer) {
+  Usage& usage = offer.fit.usage;
+  if (!offer.usage_rule || !usage.gpu_ram_is_guess) return;
+  const double part = offer.share() * static_cast<double>(offer.card->device.memory.count);
+  if (static_cast<double>(usage.gpu_ram.count) > part) usage.gpu_ram = {};
 }
 
 /// A share that anybody has stated stands. One from a server is often the user's own, from the project's
@@ -121,6 +132,7 @@ Offer make_offer(const Version& version, const Project& project, const Card* car
   offer.fit = std::move(*fit);
   const double stated_share = offer.share();
   apply_rules(terms.rules, project, offer);
+  drop_overruled_guess(offer);
   offer.peak = card != nullptr ? peak_of(card->device) : terms.host.flops_per_cpu * offer.fit.usage.cpus;
 
   // The server's guess holds for the card that it was told of, shared as the class says.
@@ -208,6 +220,8 @@ std::optional<Reason> switched_off(const Rules& rules, const coproc::Device& car
       return Reason{.cause = Cause::kSwitchedOff, .where = rule.where};
     }
   }
+  if (std::ranges::count(rules.lesser_cards, card.id) > 0)
+    return Reason{.cause = Cause::kSwitchedOff, .where = rules.best_cards_only};
   return std::nullopt;
 }
 

@@ -48,6 +48,16 @@ struct Parking {
   std::optional<NoRoom> no_room;
 };
 
+/// What is known about one process's memory.
+struct MemoryUse {
+  Bytes stated;               ///< By its plan class.
+  std::optional<Bytes> held;  ///< Of main memory, when last measured.
+  Bytes peak;
+  bool settled = false;  ///< It has run for a while, and has been seen not to grow.
+  bool halted = false;   ///< It may not go on until the limit rises, or other tasks leave.
+  Bytes video_peak;      ///< As the driver has told it.
+};
+
 struct Process {
   const Entry* entry = nullptr;
   VersionId version{};
@@ -57,7 +67,8 @@ struct Process {
   bool computes = false;  ///< Whether it takes its share of cards and CPUs. A stopping task still does.
   bool cpu_work = false;  ///< Also true on an OpenCL CPU device.
   double cpus = 0;        ///< Measured, for a GPU task that has run a while.
-  Bytes memory;
+  Bytes memory;           ///< Booked: the most that it has held, or is expected to.
+  MemoryUse use;
   double peak = 0;
   double rate = 0;  ///< What its project is charged each second.
   std::vector<const Limit*> limits;
@@ -101,6 +112,8 @@ struct Process {
     return {share(), tuned ? std::optional{version} : std::nullopt, mps_percent > 0};
   }
   [[nodiscard]] bool runs_as_tuned() const { return tuned && tuned->sharing.mps_percent == mps_percent; }
+
+  [[nodiscard]] Bytes memory_held() const { return use.held.value_or(memory); }
 
   [[nodiscard]] bool resides_on(DeviceId card) const { return is_on(card) && !parking.off_cards; }
   [[nodiscard]] bool in_transit() const { return phase == Phase::kParking || phase == Phase::kRestoring; }

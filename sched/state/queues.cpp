@@ -9,13 +9,6 @@
 namespace stoker::sched::policy {
 namespace {
 
-/// Keeps three bits, so that tasks of nearly one size share a queue and the queues stay few.
-std::int64_t memory_class(Bytes memory) {
-  const auto size = static_cast<std::uint64_t>(std::max<std::int64_t>(memory.count, 0));
-  const int dropped = std::max(static_cast<int>(std::bit_width(size)) - 3, 0);
-  return static_cast<std::int64_t>(size >> dropped << dropped);
-}
-
 QueueKey key_of(const Entry& entry) {
   const Task& task = entry.task;
   return {task.project,
@@ -25,7 +18,9 @@ QueueKey key_of(const Entry& entry) {
           memory_class(task.memory),
           task.fpops_estimate.has_value(),
           entry.alone,
-          task.sent_for};
+          task.sent_for,
+          memory_class(entry.outgrowth.need),
+          entry.late};
 }
 
 Ticket ticket_of(const Entry& entry) { return {entry.deadline(), entry.order, &entry}; }
@@ -54,6 +49,12 @@ void check_figures(const Queue& queue, const Recount& count, Faults& faults) {
 }
 
 }  // namespace
+
+std::int64_t memory_class(Bytes memory) {
+  const auto size = static_cast<std::uint64_t>(std::max<std::int64_t>(memory.count, 0));
+  const int dropped = std::max(static_cast<int>(std::bit_width(size)) - 3, 0);
+  return static_cast<std::int64_t>(size >> dropped << dropped);
+}
 
 double Entry::work_left() const {
   return size() * (1 - std::clamp(task.checkpoint.fraction_done, 0.0, 0.99));
@@ -157,13 +158,14 @@ Seconds TaskQueues::raise_time_limit(TaskId id, Seconds limit) {
   return own.emplace(std::max(own.value_or(limit), limit));
 }
 
-void TaskQueues::catch_up(Instant now) {
+void TaskQueues::catch_up(Instant now, Time date) {
   while (!postponed_.empty() && postponed_.begin()->first <= now) {
     Entry& entry = entries_.at(postponed_.begin()->second);
     dequeue(entry);
     entry.not_before.reset();
     enqueue(entry);
   }
+  set_late_tasks_apart(date);
   for (auto& [key, queue] : queues_) {
     if (!queue.waiting_since && !queue.ready.empty()) queue.waiting_since = now;
     if (!queue.download_began && queue.downloading > 0) queue.download_began = now;
@@ -182,6 +184,28 @@ void TaskQueues::forget_routes() {
 const Entry* TaskQueues::find(TaskId id) const {
   const auto found = entries_.find(id);
   return found != entries_.end() ? &found->second : nullptr;
+}
+
+/// They come back if the deadline is moved, or the date is.
+void TaskQueues::set_late_tasks_apart(Time date) {
+  std::vector<TaskId> moving;
+  const auto collect = [&](auto ticket, auto end, bool late) {
+    for (; ticket != end && (ticket->deadline < date) != late; ++ticket)
+      moving.push_back(ticket->entry->task.id);
+  };
+  for (const auto& [key, queue] : queues_) {
+    key.late ? collect(queue.ready.rbegin(), queue.ready.rend(), true)
+             : collect(queue.ready.begin(), queue.ready.end(), false);
+  }
+  for (const TaskId id : moving) {
+    Entry& entry = entries_.at(id);
+    const KnownProject& project = entry.project();
+    dequeue(entry);
+    leave(entry);
+    entry.late = !entry.late;
+    join(entry, project);
+    enqueue(entry);
+  }
 }
 
 void TaskQueues::join(Entry& entry, const KnownProject& project) {

@@ -24,6 +24,17 @@ struct FullCards {
   Instant until;
 };
 
+/// Of a task that has given way for want of main memory.
+struct Outgrowth {
+  Bytes need;
+  /// Set if it alone needed more than tasks may ever use: the run time that it had saved by then...
+  std::optional<Seconds> too_large_at;
+  Instant next_try;  ///< ...and when it is tried again all the same.
+};
+
+/// Keeps three bits, so that tasks of nearly one size count as alike.
+[[nodiscard]] std::int64_t memory_class(Bytes memory);
+
 struct Entry {
   Task task;
   std::uint64_t order = 0;
@@ -36,6 +47,8 @@ struct Entry {
   bool hurried = false;               ///< That is so only for its deadline.
   std::optional<Seconds> time_limit;  ///< The loosest that it has had.
   FullCards full_cards;
+  Outgrowth outgrowth;
+  bool late = false;  ///< It waits among those that are past their deadlines.
 
   [[nodiscard]] Time deadline() const { return task.deadline.value_or(kNever); }
   /// In operations, or in tasks where there is no estimate.
@@ -56,6 +69,9 @@ struct QueueKey {
   bool sized = false;  ///< Its tasks have an estimate of their operations.
   bool alone = false;
   std::optional<std::size_t> sent_for;
+  // These two keep a task that may have to wait long from holding up those behind it.
+  std::int64_t outgrown_class = 0;
+  bool late = false;
   auto operator<=>(const QueueKey&) const = default;
 };
 
@@ -115,10 +131,13 @@ class TaskQueues {
   void keep_alone(TaskId id);
   void hurry(TaskId id, bool hurried);
   void keep_off(TaskId id, FullCards full) { entries_.at(id).full_cards = std::move(full); }
+  /// For a task that has a process.
+  void note_outgrowth(TaskId id, Outgrowth outgrowth) { entries_.at(id).outgrowth = outgrowth; }
   Seconds raise_time_limit(TaskId id, Seconds limit);
 
-  /// Queues the postponed tasks whose time has come, and notes since when each queue waits.
-  void catch_up(Instant now);
+  /// Queues the postponed tasks whose time has come, sets late ones apart, and notes since when each queue
+  /// waits.
+  void catch_up(Instant now, Time date);
   [[nodiscard]] std::optional<Instant> next_return() const;
 
   /// For a change of the offers, or of the cards and versions that are in use.
@@ -142,6 +161,7 @@ class TaskQueues {
   void check(Faults& faults) const;
 
  private:
+  void set_late_tasks_apart(Time date);
   void join(Entry& entry, const KnownProject& project);
   void leave(Entry& entry);
   void enqueue(const Entry& entry);

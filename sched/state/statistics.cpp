@@ -11,6 +11,11 @@ constexpr double kNewWeight = 0.25;
 constexpr int kMostStandbyFailures = 3;
 constexpr Seconds kRestFromStandby{600};
 
+/// A larger task is believed at once, and a smaller one by half.
+Bytes after_peak(Bytes known, Bytes peak) {
+  return std::max(peak, Bytes{known.count - (known - peak).count / 2});
+}
+
 }  // namespace
 
 void Statistics::note_run_time(const Process& process, Seconds run_time) {
@@ -38,9 +43,37 @@ void Statistics::note_standby_failure(VersionId id, Instant now) {
   if (++known.standby_failures >= kMostStandbyFailures) known.no_standby_until = now + kRestFromStandby;
 }
 
-void Statistics::note_video_memory(VersionId id, Bytes held) {
-  Bytes& most = versions_[id].gpu_ram;
+void Statistics::note_video_memory(VersionId id, Bytes held, bool settled) {
+  VersionStatistics& known = versions_[id];
+  known.gpu_ram = std::max(known.gpu_ram, held);
+  known.gpu_ram_settled = known.gpu_ram_settled || (settled && held > Bytes{});
+}
+
+void Statistics::infer_video_memory(VersionId id, Bytes held) {
+  Bytes& most = versions_[id].gpu_ram_inferred;
   most = std::max(most, held);
+}
+
+bool Statistics::note_memory(const Process& process, Bytes held) {
+  Bytes& most = versions_[process.version].memory[memory_class(process.entry->task.memory)];
+  return std::exchange(most, std::max(most, held)) < held;
+}
+
+void Statistics::note_peaks(const Process& process, Bytes memory) {
+  VersionStatistics& known = versions_[process.version];
+  if (memory > Bytes{}) {
+    Bytes& most = known.memory[memory_class(process.entry->task.memory)];
+    most = after_peak(most, memory);
+  }
+  if (process.use.video_peak == Bytes{}) return;
+  known.gpu_ram = after_peak(known.gpu_ram, process.use.video_peak);
+  known.gpu_ram_settled = true;
+}
+
+std::optional<Bytes> Statistics::memory(VersionId id, const Task& task) const {
+  const auto& known = of(id).memory;
+  const auto found = known.find(memory_class(task.memory));
+  return found != known.end() ? std::optional{found->second} : std::nullopt;
 }
 
 const VersionStatistics& Statistics::of(VersionId id) const {
@@ -77,8 +110,10 @@ std::string Statistics::to_text() const {
       text += fmt::format("pace {} {} {} {} {} {:d}\n", raw(id), raw(place), one.mean, one.shortest, one.peak,
                           one.sized);
     }
-    text += fmt::format("habits {} {:d} {} {} {}\n", raw(id), known.stands_by, known.startup.count(),
-                        known.cpus, known.gpu_ram.count);
+    for (const auto& [declared, held] : known.memory)
+      text += fmt::format("memory {} {} {}\n", raw(id), declared, held.count);
+    text += fmt::format("habits {} {:d} {} {} {} {:d}\n", raw(id), known.stands_by, known.startup.count(),
+                        known.cpus, known.gpu_ram.count, known.gpu_ram_settled);
   }
   return text;
 }
@@ -94,6 +129,10 @@ void Statistics::load(const StoredLine& line) {
     known.startup = Seconds{n[1]};
     known.cpus = n[2];
     known.gpu_ram = Bytes{static_cast<std::int64_t>(n[3])};
+    known.gpu_ram_settled = n.size() > 4 && n[4] != 0;
+  } else if (line.kind == "memory" && n.size() >= 2 && n[0] >= 0 && n[0] < 1e15 && n[1] > 0 && n[1] < 1e15) {
+    versions_[VersionId{line.id}].memory[static_cast<std::int64_t>(n[0])] =
+        Bytes{static_cast<std::int64_t>(n[1])};
   }
 }
 

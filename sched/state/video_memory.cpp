@@ -41,6 +41,14 @@ bool VideoMemory::await_reading(const Card& card, PlanBuilder& plan) {
   return true;
 }
 
+void VideoMemory::await_reading_at(const Card& card, Instant due, PlanBuilder& plan) {
+  if (clock_.now() < due) return plan.wake_at(due);
+  Gauge& gauge = gauges_.at(card.id());
+  if (gauge.measured_at >= due || gauge.awaited_until) return;
+  gauge.awaited_until = clock_.now() + kReadingWait;
+  settled_ = false;
+}
+
 void VideoMemory::ask_for_readings(PlanBuilder& plan) const {
   if (settled_) return;
   for (const auto& [id, gauge] : gauges_) {

@@ -29,6 +29,8 @@ class VideoMemory {
 
   /// Asks for a reading if the last is old, and returns whether one is awaited.
   bool await_reading(const Card& card, PlanBuilder& plan);
+  /// Asks for one reading, once `due` has come.
+  void await_reading_at(const Card& card, Instant due, PlanBuilder& plan);
   void ask_for_readings(PlanBuilder& plan) const;
 
   [[nodiscard]] Bytes taken(const Card& card) const { return gauges_.at(card.id()).taken; }

@@ -12,6 +12,7 @@
 #include "sched/state/deadlines.h"
 #include "sched/state/fetch_history.h"
 #include "sched/state/heat_and_yield.h"
+#include "sched/state/memory_excess.h"
 #include "sched/state/parking_history.h"
 #include "sched/state/shares.h"
 #include "sched/state/statistics.h"
@@ -43,6 +44,7 @@ struct World {
   Suspects suspects;
   ProjectShares shares{rules};
   Breaker breaker{clock, catalog, bookings};
+  MemoryExcess memory_excess{clock};
   VideoMemory video_memory{clock};
   HeatAndYield heat_and_yield{clock, rules, bookings};
   CardChecks card_checks{clock, catalog, bookings};

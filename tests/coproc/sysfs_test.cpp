@@ -32,6 +32,20 @@ TEST(Sysfs, ReadsAnAmdCard) {
             (Reading{{}, 61, 200, 0.5, gib(7), {{77, mib(2)}}}));
 }
 
+TEST(Sysfs, AnApusFreeMemoryIsThatOfThePoolItsDriverUses) {
+  const test::Scratch root;
+  for (const auto& [name, size] : {std::pair{"vram_total", gib(2)},
+                                   {"vram_used", gib(1.5)},
+                                   {"gtt_total", gib(15)},
+                                   {"gtt_used", gib(1)}})
+    root.write(kCardFolder / fmt::format("mem_info_{}", name), std::to_string(size.count));
+  open_drm_file(root, 77, 5, "drm-pdev:\t0000:03:00.0\ndrm-memory-vram:\t2 MiB\ndrm-memory-gtt:\t300 MiB\n");
+  const auto read = [&](Bytes told) { return SysfsSensors{root.path()}.read(kCardAddress, {}, told); };
+  EXPECT_EQ(read(gib(2)), (Reading{.free_memory = gib(0.5), .users = {{77, mib(2)}}}));
+  EXPECT_EQ(read(gib(15)), (Reading{.free_memory = gib(14), .users = {{77, mib(302)}}}));
+  EXPECT_EQ(read(gib(17)).free_memory, gib(14.5));
+}
+
 TEST(Sysfs, TurnsIntelsCountersIntoRates) {
   const test::Scratch root;
   SysfsSensors sensors{root.path()};

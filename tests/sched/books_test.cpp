@@ -48,7 +48,7 @@ TEST(Leftovers, StoredStatisticsLoadAndThoseThatNoOneClaimsAreDropped) {
   EXPECT_THAT(rig.scheduler.save_statistics(), AllOf(HasSubstr("pace 77 "), HasSubstr("used 88 ")));
   rig.step(kHour);
   EXPECT_THAT(rig.scheduler.save_statistics(),
-              AllOf(Not(HasSubstr(" 77 ")), Not(HasSubstr(" 88 ")), HasSubstr("habits 1 1 0.3 -1 0\n")));
+              AllOf(Not(HasSubstr(" 77 ")), Not(HasSubstr(" 88 ")), HasSubstr("habits 1 1 0.3 -1 0 0\n")));
   EXPECT_NEAR(rig.scheduler.time_left(rig.add(app, 1, Seconds{60})).value().count(), 600, 1);
   EXPECT_THAT(rig.why("P"), HasSubstr("has had 100% of recent computing"));
 }

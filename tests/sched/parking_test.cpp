@@ -267,6 +267,7 @@ TEST(Parking, AStrandedTaskMovesForItsDeadlineOrOnceItHasWaitedAsLongAsItHadWork
       if (due) rig.booted += 12.5 * kDay;
       wait(Seconds{due ? 1 : 101});
       EXPECT_THAT(rig.stops, SizeIs(1));
+      rig.step(Seconds{3});  // It is known to be large, so the other card is measured first.
       EXPECT_THAT(rig.on(own == kA ? kB : kA), ElementsAre(task));
     }
   }

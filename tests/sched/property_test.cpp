@@ -142,7 +142,7 @@ class RandomWorld {
   }
 
   /// A card may stay empty for a task that needs several, for main memory that is being gathered for a
-  /// pressing task, or because it is too slow for a deadline.
+  /// pressing task or is owed to a neglected CPU task, or because it is too slow for a deadline.
   void check_no_card_idles() {
     const auto waits = [&](const auto& one) { return !rig_.since.contains(one.first); };
     for (const Device& card : cards_) {
@@ -157,7 +157,10 @@ class RandomWorld {
           const bool waiting = !rig_.live.contains(other.first) && !ended_.contains(other.first);
           const bool short_of_memory =
               memory_in_use() + its.memory > kMemory && (its.due || rig_.now - began_ > kHour);
-          return waiting && ((its.version.plan_class.ngpus > 1 && allows(its, card)) || short_of_memory);
+          const bool owed = its.version.plan_class.api == Api::kNone && rig_.now - began_ > 6 * kHour &&
+                            memory_in_use() + its.memory + kind.memory > kMemory;
+          return waiting &&
+                 ((its.version.plan_class.ngpus > 1 && allows(its, card)) || short_of_memory || owed);
         });
         const bool too_slow = kind.due && rig_.why(one.second.name).find("would take") != std::string::npos;
         ASSERT_TRUE(excused || too_slow) << rig_.why(card.name);
@@ -197,6 +200,55 @@ void run_worlds(bool refill) {
   for (unsigned seed = 1; seed <= worlds && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     RandomWorld{seed}.run(refill ? 1500 : 2000, refill);
+  }
+}
+
+/// Tasks declare one size and grow to another, and some never checkpoint.
+void run_growing_tasks(unsigned seed) {
+  constexpr Bytes kLimit = gib(16);
+  constexpr Seconds kTick{30};
+  std::mt19937 random{seed};
+  Rig rig{{gpu(kA)}, 6, kLimit};
+  rig.scheduler.set_rules({.leave_in_memory = random() % 2 == 0, .hung_after = {}});
+  for (const char* name : {"a", "b", "c"}) {
+    const AppVersion version =
+        rig.app(name, random() % 3 == 0 ? cuda(0.5) : threads(1), random() % 2 == 0 ? kP : kQ);
+    rig.add(version, 4, {}, 30 * kDay, gib(static_cast<double>(random() % 20)));
+  }
+  std::map<TaskId, Seconds> done;
+  std::map<TaskId, Seconds> saved;
+  std::size_t finished = 0;
+  Seconds over{};
+  for (int tick = 0; tick < 1500 && finished < rig.tasks.size(); ++tick) {
+    rig.step();
+    rig.now += kTick;
+    Bytes held;
+    for (const auto& [id, task] : rig.tasks) {
+      if (!rig.live.contains(id)) done[id] = saved[id];
+      if (!rig.live.contains(id)) continue;
+      if (!rig.halted.contains(id)) done[id] += kTick;
+      const Bytes size = gib(std::min(done[id] / Seconds{600}, 1.0) * (1 + (seed * 7 + raw(id) * 5) % 15));
+      held += size;
+      rig.scheduler.task_progressed(id, {done[id]}, rig.moment());
+      rig.scheduler.task_measured(id, size);
+      if (raw(task.app) != 1 && tick % 5 == 0)
+        rig.scheduler.task_checkpointed(id, {saved[id] = done[id]}, rig.moment());
+      if (done[id] < Seconds{1200}) continue;
+      rig.end(id);
+      ++finished;
+      held -= size;
+    }
+    over = held > kLimit ? over + kTick : Seconds{};
+    ASSERT_LE(over, Seconds{300});
+  }
+  EXPECT_EQ(finished, rig.tasks.size());
+  EXPECT_LE(rig.stops.size(), 2 * rig.tasks.size());
+}
+
+TEST(Properties, TasksThatGrowAllGetDoneWithinTheLimit) {
+  for (unsigned seed = 1; seed <= 12 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("seed {}", seed));
+    run_growing_tasks(seed);
   }
 }
 

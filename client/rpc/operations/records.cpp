@@ -41,6 +41,10 @@ void write_active_task(xml::Writer& out, const TaskInfo& task, const TaskStatus&
       .add("fraction_done", status.progress.fraction_done)
       .add("current_cpu_time", status.progress.cpu_time.count())
       .add("elapsed_time", status.progress.run_time.count())
+      // BoincTasks shows no task at all unless each has these.
+      .add("swap_size", status.swapped.count)
+      .add("working_set_size", status.resident.count)
+      .add("working_set_size_smoothed", status.smoothed.count)
       .close();
 }
 

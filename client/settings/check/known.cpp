@@ -37,6 +37,20 @@ void add_from_store(const Path& file, const std::string& folder, KnownProject& k
                   [&](Row& row) { add_versions(row.text(), known); });
 }
 
+std::vector<std::string> former_urls_in_store(const Path& file, const std::string& folder) {
+  std::vector<std::string> urls;
+  auto db = Database::open(file);
+  if (!db) return urls;
+  (void)db->query("SELECT body FROM remote_record WHERE project = ? AND kind = 'project'", {folder},
+                  [&](Row& row) {
+                    constexpr std::string_view kOpen = "<former_url>";
+                    const std::string body{row.text()};
+                    for (auto at = body.find(kOpen); at != std::string::npos; at = body.find(kOpen, at + 1))
+                      urls.push_back(tag_text(std::string_view{body}.substr(at), "former_url"));
+                  });
+  return urls;
+}
+
 }  // namespace
 
 std::vector<KnownProject> read_known_projects(const Path& data_dir) {
@@ -50,6 +64,7 @@ std::vector<KnownProject> read_known_projects(const Path& data_dir) {
     KnownProject& known =
         projects.emplace_back(KnownProject{{.url = account->master_url, .name = account->project_name}});
     const std::string folder = protocol::escaped_url(account->master_url);
+    if (has_store) known.project.former_urls = former_urls_in_store(data_dir / kStoreName, folder);
     if (const Path own = data_dir / "projects" / folder / "app_info.xml"; path_exists(own)) {
       const config::AppInfo info = config::load_app_info(own);
       // A version with a mistake is missing from it.

@@ -278,10 +278,25 @@ TEST_F(EngineTest, EachBoundEndsTheTask) {
   const std::string script = fmt::format("echo some output > out\n{}", kWaitForGo);
   EXPECT_EQ(outcome(add(script, {.fpops_estimate = 1e11, .fpops_bound = 1e12}), Seconds{100}).exit_status,
             197);
-  job_.memory_bound = Bytes{1000};
-  EXPECT_EQ(outcome(add(script), Seconds{10}).exit_status, 198);
   job_ = {.boinc_app = true, .disk_bound = Bytes{5}};
   EXPECT_EQ(outcome(add(script), Seconds{10}).exit_status, 196);
+}
+
+TEST_F(EngineTest, ATaskThatCanNeverFitInMemoryFailsOnlyAtItsSecondTry) {
+  engine_.set_host({.cpus = 2, .memory = Bytes{1000}});
+  const Instant began = loop_.uptime();
+  const TaskId id =
+      add(fmt::format("echo >> ../../starts\n{}", kWaitForGo), {.deadline = clock_.now() + Seconds{1e9}});
+  EXPECT_EQ(outcome(id, Seconds{10}).exit_status, 198);
+  EXPECT_LE(data_.read("starts").size(), 2);
+  EXPECT_GE(loop_.uptime() - began, Seconds{3600});
+}
+
+TEST_F(EngineTest, ARunningTasksMemoryIsShown) {
+  const TaskId id = add(std::string{kWaitForGo});
+  ASSERT_TRUE(until([&] { return engine_.status(id)->resident > Bytes{}; }, Seconds{1}));
+  EXPECT_LT(engine_.status(id)->resident, mib(100));
+  EXPECT_GT(engine_.status(id)->smoothed, Bytes{});
 }
 
 TEST_F(EngineTest, TheAppGetsItsPriorityAndOnlyItsOwnDescriptors) {

@@ -188,6 +188,8 @@ TEST_F(Contacts, AMovedProjectIsFollowedOnceItsTasksAreReported) {
   ASSERT_EQ(projects->all().size(), 1);
   EXPECT_EQ(state().host_id, 7);
   EXPECT_TRUE(path_exists(data / "projects" / protocol::escaped_url(moved) / "go"));
+  for (const std::string& named : {server.url(), protocol::escaped_url(server.url()), moved})
+    EXPECT_TRUE(sched::matches(named, project().context().for_scheduler())) << named;
 }
 
 TEST_F(Contacts, ResetAndDetachDiscardRunningTasks) {

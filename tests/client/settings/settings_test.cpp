@@ -45,6 +45,23 @@ TEST(Settings, BoincsExclusionsKeepTheirLines) {
   EXPECT_TRUE(sched::matches(rule.work.project, kHome));
 }
 
+TEST(Settings, WhatIsLeftOutIsNotTakenForZero) {
+  const auto with = [](std::string_view option) {
+    return load_one("cc_config.xml", in_options(std::string{option})).rules;
+  };
+  EXPECT_TRUE(with("<use_all_gpus>0</use_all_gpus>").best_cards_only);
+  EXPECT_FALSE(with("<use_all_gpus>1</use_all_gpus>").best_cards_only);
+  EXPECT_FALSE(with("").best_cards_only);
+  const auto leave = [](std::string_view inside) {
+    return load_one("global_prefs_override.xml",
+                    fmt::format("<global_preferences>{}</global_preferences>", inside))
+        .rules.leave_in_memory;
+  };
+  EXPECT_EQ(leave("<leave_apps_in_memory/>"), true);
+  EXPECT_EQ(leave("<leave_apps_in_memory>0</leave_apps_in_memory>"), false);
+  EXPECT_EQ(leave(""), std::nullopt);
+}
+
 TEST(Settings, ARuleWithAMistakeIsDroppedAndNeverWidened) {
   const auto exclude = [](std::string_view inside) {
     return in_options(fmt::format("<exclude_gpu><url>u</url>{}</exclude_gpu>", inside));

@@ -145,12 +145,12 @@ TEST(ConfigCheck, EachMistakeGetsFileLineAndMend) {
 
 TEST(ConfigCheck, AnOptionWithoutEffectIsNamedAndIsNoMistake) {
   const DataDir dir;
-  dir.write("cc_config.xml", cc_with("<use_all_gpus>true</use_all_gpus><ncpus>4</ncpus>"));
+  dir.write("cc_config.xml", cc_with("<dont_use_vbox>true</dont_use_vbox><ncpus>4</ncpus>"));
   const CheckReport report = check_config(dir.path(), two_cards).value();
   EXPECT_THAT(report.mistakes, IsEmpty());
   ASSERT_THAT(report.unused, SizeIs(1));
   EXPECT_EQ(std::pair(report.unused[0].name, report.unused[0].where.line),
-            std::pair(std::string{"use_all_gpus"}, 3));
+            std::pair(std::string{"dont_use_vbox"}, 3));
 }
 
 TEST(ConfigCheck, AFileThatWouldNeverBeReadIsAMistake) {
