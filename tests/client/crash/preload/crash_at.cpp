@@ -34,9 +34,19 @@ bool is_commit(const void* bytes, size_t size) {
   return size == 24 && std::memcmp(static_cast<const char*>(bytes) + 4, "\0\0\0", 4) != 0;
 }
 
+/// Nothing is read back from the log or from the copies of the latest exchange.
+bool is_state_path(const char* path) {
+  return std::strstr(path, "/stdoutdae.") == nullptr && std::strstr(path, "/sched_re") == nullptr &&
+         std::strstr(path, "/master_") == nullptr;
+}
+
 bool is_state_file(int fd) {
   struct stat status {};
-  return fd > STDERR_FILENO && ::fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+  if (fd <= STDERR_FILENO || ::fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  char link[32];
+  char path[1024] = {};
+  std::snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+  return ::readlink(link, path, sizeof path - 1) < 0 || is_state_path(path);
 }
 
 }  // namespace
@@ -53,13 +63,15 @@ ssize_t write(int fd, const void* bytes, size_t size) {
 ssize_t send(int fd, const void* bytes, size_t size, int flags) {
   return step(send, __func__)(fd, bytes, size, flags);
 }
-int rename(const char* from, const char* to) noexcept { return step(rename, __func__)(from, to); }
+int rename(const char* from, const char* to) noexcept {
+  return step(rename, __func__, is_state_path(to))(from, to);
+}
 int renameat(int from_dir, const char* from, int to_dir, const char* to) noexcept {
   return step(renameat, __func__)(from_dir, from, to_dir, to);
 }
 int mkdir(const char* path, mode_t mode) noexcept { return step(mkdir, __func__)(path, mode); }
 int symlink(const char* target, const char* path) noexcept { return step(symlink, __func__)(target, path); }
-int unlink(const char* path) noexcept { return step(unlink, __func__)(path); }
+int unlink(const char* path) noexcept { return step(unlink, __func__, is_state_path(path))(path); }
 int unlinkat(int dir, const char* path, int flags) noexcept {
   return step(unlinkat, __func__)(dir, path, flags);
 }
