@@ -129,6 +129,8 @@ void check_nvidia(const PlanClass& c, const Device& card, Checklist& list) {
 }
 
 void check_card(const PlanClass& c, const Device& card, Checklist& list) {
+  list.require(c.only_cards.empty() || std::ranges::count(c.only_cards, card.id) > 0, "a place in --cards",
+               "none");
   const double memory = static_cast<double>(card.memory.count) / (1 << 20);
   list.within("gpu_ram_mb", "video memory", memory, c.min_gpu_ram_mb, 0, show_mib);
   list.require(memory >= c.gpu_ram_used_mb, to_string(mib(c.gpu_ram_used_mb)) + " of video memory",

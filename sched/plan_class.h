@@ -79,6 +79,7 @@ struct PlanClass {
   double min_gpu_fp64_flops = 0;
   bool gpudirect_rdma = false;
   bool peer_access = false;  ///< Each of a task's cards must reach the memory of each other one.
+  std::vector<coproc::DeviceId> only_cards;  ///< The user's `--cards`; none for all.
 };
 
 /// What one task takes where it runs.

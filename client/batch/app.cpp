@@ -112,7 +112,9 @@ Result<std::string> class_of_program(const BatchRequest& request, const Classes&
   if (classes.size() == 1) return classes.front().name;
   if (!classes.empty())
     return fail("{} has several classes; choose one with --class", request.classes_file.native());
-  return request.gpus ? "cuda" : "cpu";
+  const TaskTerms& terms = request.terms;
+  // For a sweep, fit_to_host() has the last word.
+  return request.gpus || request.sweep || terms.video_memory || !terms.cards.empty() ? "cuda" : "cpu";
 }
 
 Result<LocalApp> read_single_program(const BatchRequest& request, const Classes& classes) {
@@ -133,9 +135,27 @@ Result<> apply_card_count(LocalApp& app, const BatchRequest& request) {
   }
   if (request.gpus && *request.gpus < 1)
     return fail("--gpus cannot be {}; for no card, use --class cpu", *request.gpus);
-  if (any_card || !(request.gpus || names_cards(request.arguments))) return {};
+  if (any_card || !(request.gpus || names_cards(request))) return {};
   return fail("class {} uses no card, so {} means nothing; add --class cuda or --class opencl",
               app.versions.front().plan_class.name, request.gpus ? "--gpus" : "{device}, {pci} or {uuid}");
+}
+
+Result<> apply_terms(LocalApp& app, const TaskTerms& terms) {
+  bool any_card = false;
+  for (LocalVersion& version : app.versions) {
+    sched::PlanClass& needs = version.plan_class;
+    if (terms.cpus) needs.avg_ncpus = *terms.cpus;
+    if (needs.api == sched::Api::kNone) continue;
+    any_card = true;
+    if (terms.video_memory)
+      needs.gpu_ram_used_mb = static_cast<double>(terms.video_memory->count) / (1 << 20);
+    for (const std::string& card : terms.cards) {
+      if (const auto id = coproc::parse_device_id(card)) needs.only_cards.push_back(*id);
+    }
+  }
+  if (any_card || (!terms.video_memory && terms.cards.empty())) return {};
+  return fail("class {} uses no card, so {} means nothing; add --class cuda or --class opencl",
+              app.versions.front().plan_class.name, terms.video_memory ? "--video-memory" : "--cards");
 }
 
 Result<> check_per_card(const LocalApp& app, int per_card) {
@@ -185,20 +205,9 @@ Result<LocalApp> read_local_app(const BatchRequest& request) {
                     : read_single_program(request, *classes);
   STOKER_TRY(app);
   STOKER_TRY(apply_card_count(*app, request));
+  STOKER_TRY(apply_terms(*app, request.terms));
   if (request.per_card) STOKER_TRY(check_per_card(*app, *request.per_card));
   return app;
-}
-
-Result<> keep_runnable(LocalApp& app, const sched::Host& host, std::span<const coproc::Device> devices) {
-  std::string refusals;
-  std::erase_if(app.versions, [&](const LocalVersion& version) {
-    const std::vector<std::string> reasons = sched::why_never(version.plan_class, host, devices);
-    if (reasons.empty()) return false;
-    refusals += fmt::format("\n  class {}:\n    {}", version.plan_class.name, join(reasons, "\n    "));
-    return true;
-  });
-  if (app.versions.empty()) return fail("no device of this host can run {}{}", app.name, refusals);
-  return {};
 }
 
 }  // namespace stoker::client

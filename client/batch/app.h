@@ -24,8 +24,4 @@ struct LocalApp {
 /// The mistakes in an `app.xml`.
 [[nodiscard]] std::vector<Diagnostic> check_app_file(const Path& file);
 
-/// Drops the versions that this host can never run. If none is left, the error gives each card's shortfall.
-[[nodiscard]] Result<> keep_runnable(LocalApp& app, const sched::Host& host,
-                                     std::span<const coproc::Device> devices);
-
 }  // namespace stoker::client

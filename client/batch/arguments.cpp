@@ -1,54 +1,89 @@
 #include "client/batch/arguments.h"
 
 #include <algorithm>
-#include <array>
+#include <cctype>
 
 #include "base/text.h"
 
 namespace stoker::client {
 namespace {
 
-constexpr std::array<std::string_view, 4> kPlaceholders{"{device}", "{pci}", "{uuid}", "{input}"};
-constexpr std::size_t kCardPlaceholders = 3;
-using Values = std::array<std::string, kPlaceholders.size()>;
-
-/// One pass, so that a file called "{device}" keeps its name. Other braces are the program's own.
-std::string fill_in(std::string_view argument, const Values& values) {
-  std::string filled;
-  while (!argument.empty()) {
-    const auto* found = std::ranges::find_if(
-        kPlaceholders, [&](std::string_view name) { return argument.starts_with(name); });
-    const bool plain = found == kPlaceholders.end();
-    filled += plain ? argument.substr(0, 1) : values[found - kPlaceholders.begin()];
-    argument.remove_prefix(plain ? 1 : found->size());
+/// Calls `plain` for what is kept, and `braced` for what stands in a pair of braces.
+template <class Plain, class Braced>
+void scan_braces(std::string_view text, bool sweep, Plain plain, Braced braced) {
+  for (std::size_t close = 0; (close = text.find('}')) != std::string_view::npos;) {
+    const std::size_t open = text.rfind('{', close);
+    const char before = open == std::string_view::npos || open == 0 ? ' ' : text[open - 1];
+    const std::string_view name = text.substr(open + 1, close - open - 1);
+    if (open == std::string_view::npos || (sweep && before == '$')) {
+      plain(text.substr(0, close + 1));
+    } else if (sweep && before == '{' && text.substr(close).starts_with("}}") && is_identifier(name)) {
+      plain(text.substr(0, open));
+      plain(text.substr(open + 1, name.size() + 1));
+      ++close;
+    } else {
+      plain(text.substr(0, open));
+      braced(name);
+    }
+    text.remove_prefix(close + 1);
   }
-  return filled;
+  plain(text);
 }
 
 }  // namespace
 
-bool names_cards(std::span<const std::string> arguments) {
-  return std::ranges::any_of(arguments, [](const std::string& argument) {
-    return std::any_of(kPlaceholders.begin(), kPlaceholders.begin() + kCardPlaceholders,
-                       [&](std::string_view name) { return argument.find(name) != std::string::npos; });
+bool is_identifier(std::string_view word) {
+  const auto is_part = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  return !word.empty() && (std::isalpha(static_cast<unsigned char>(word.front())) != 0 || word[0] == '_') &&
+         std::ranges::all_of(word, is_part);
+}
+
+std::string fill_in(std::string_view text, const Placeholders& values, bool sweep) {
+  std::string filled;
+  scan_braces(
+      text, sweep, [&](std::string_view piece) { filled += piece; },
+      [&](std::string_view name) {
+        const auto found = std::ranges::find(values, name, &Placeholders::value_type::first);
+        filled += found != values.end() ? found->second : fmt::format("{{{}}}", name);
+      });
+  return filled;
+}
+
+std::vector<std::string_view> names_in(std::string_view text) {
+  std::vector<std::string_view> names;
+  scan_braces(
+      text, true, [](std::string_view /*piece*/) {}, [&](std::string_view name) { names.push_back(name); });
+  return names;
+}
+
+std::vector<std::string> templates_of(const BatchRequest& request) {
+  std::vector<std::string> texts = request.arguments;
+  for (const auto& [name, value] : request.terms.environment) texts.push_back(value);
+  return texts;
+}
+
+bool uses_placeholder(const BatchRequest& request, std::string_view name) {
+  const bool sweep = request.sweep.has_value();
+  return std::ranges::any_of(templates_of(request), [&](const std::string& text) {
+    return fill_in(text, {{std::string{name}, ""}}, sweep) != fill_in(text, {}, sweep);
   });
 }
 
-std::vector<std::string> local_arguments(std::span<const std::string> arguments, const Path& input,
-                                         const Assignment& assignment) {
+bool names_cards(const BatchRequest& request) {
+  return std::ranges::any_of(card_placeholders({}), [&](const Placeholders::value_type& card) {
+    const bool is_users = request.sweep && std::ranges::count(request.sweep->names, card.first) > 0;
+    return !is_users && uses_placeholder(request, card.first);
+  });
+}
+
+Placeholders card_placeholders(const Assignment& assignment) {
   std::vector<std::string> numbers, addresses, uuids;
   for (const VisibleCard& card : assignment.cards) {
     numbers.push_back(std::to_string(card.number));
     addresses.push_back(card.device.pci ? to_string(*card.device.pci) : "");
     uuids.push_back(card.device.uuid);
   }
-  const Values values{join(numbers, ","), join(addresses, ","), join(uuids, ","), input};
-
-  std::vector<std::string> all;
-  for (const std::string& argument : arguments) all.push_back(fill_in(argument, values));
-  all.insert(all.end(), assignment.usage.arguments.begin(), assignment.usage.arguments.end());
-  if (!names_cards(arguments)) std::ranges::move(device_flags(assignment), std::back_inserter(all));
-  return all;
+  return {{"device", join(numbers, ",")}, {"pci", join(addresses, ",")}, {"uuid", join(uuids, ",")}};
 }
 
 }  // namespace stoker::client

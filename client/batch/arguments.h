@@ -5,15 +5,32 @@
 #include <string>
 #include <vector>
 
+#include "client/batch/request.h"
 #include "client/runner/job.h"
 
 namespace stoker::client {
 
-/// Whether the user's arguments use `{device}`, `{pci}` or `{uuid}`, and so take the place of `--device`.
-[[nodiscard]] bool names_cards(std::span<const std::string> arguments);
+/// Names, without their braces, and what they stand for. Of two with one name, the first counts.
+using Placeholders = std::vector<std::pair<std::string, std::string>>;
 
-/// The user's arguments with their placeholders filled in, then the class's, then any `--device` flags.
-[[nodiscard]] std::vector<std::string> local_arguments(std::span<const std::string> arguments,
-                                                       const Path& input, const Assignment& assignment);
+/// Whether a sweep would take `{word}` for a name that somebody meant.
+[[nodiscard]] bool is_identifier(std::string_view word);
+
+/// One pass, so that a file called "{device}" keeps its name. Other braces are the program's own. In a sweep,
+/// so are those of `${NAME}`, and `{{NAME}}` gives `{NAME}`.
+[[nodiscard]] std::string fill_in(std::string_view text, const Placeholders& values, bool sweep);
+
+/// What stands in braces in a sweep's `text`, and would be filled in if it were a name.
+[[nodiscard]] std::vector<std::string_view> names_in(std::string_view text);
+
+/// The texts in which placeholders are filled in: the arguments, and the values of `--env`.
+[[nodiscard]] std::vector<std::string> templates_of(const BatchRequest& request);
+[[nodiscard]] bool uses_placeholder(const BatchRequest& request, std::string_view name);
+
+/// Whether it uses `{device}`, `{pci}` or `{uuid}`, which take the place of `--device`.
+[[nodiscard]] bool names_cards(const BatchRequest& request);
+
+/// Those three.
+[[nodiscard]] Placeholders card_placeholders(const Assignment& assignment);
 
 }  // namespace stoker::client

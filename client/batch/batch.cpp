@@ -1,59 +1,109 @@
 #include "client/batch/batch.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <map>
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "client/batch/command_check.h"
+#include "client/batch/given.h"
+#include "client/batch/points.h"
 #include "client/runner/confinement.h"
 
 namespace stoker::client {
 namespace {
 
 constexpr std::size_t kProblemsShown = 10;
-constexpr off_t kLargestHashed = 1 << 20;
 
-/// Changes when the file does. A small one, which a script may well write again before each run, goes by its
-/// content; a large one by size and time, so that a batch starts at once.
-Result<std::string> stamp_of(const Path& file) {
-  struct stat status {};
-  if (::stat(file.c_str(), &status) != 0 || ::access(file.c_str(), R_OK) != 0)
-    return fail_errno("read", file.native());
-  if (S_ISDIR(status.st_mode)) return std::string{"folder"};
-  if (!S_ISREG(status.st_mode))
-    return fail("{} is a pipe or a device; save its content to a file", file.native());
-  if (status.st_size <= kLargestHashed) return read_file(file).map(md5_hex);
-  return fmt::format("{} {}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-}
+/// Makes a batch's work units, each with the files that it is given.
+class UnitMaker {
+ public:
+  explicit UnitMaker(Batch& batch) : batch_(batch), request_(batch.request), finder_(batch.request) {}
 
-Result<std::vector<WorkUnit>> check_inputs(const BatchRequest& request) {
-  std::vector<WorkUnit> units;
-  std::vector<std::string> problems;
-  std::map<std::string, const Path*> by_name;
-  for (const Path& input : request.inputs) {
-    const std::string name = input.filename();
-    const auto stamp = stamp_of(input);
-    const auto [earlier, fresh] = by_name.emplace(name, &input);
-    if (!stamp) {
-      problems.push_back(stamp.error().message);
-    } else if (name.empty() || name == "." || name == ".." || name == kRunFolderName) {
-      problems.push_back(
-          fmt::format("{} cannot give its name to a folder of results; rename it", input.native()));
-    } else if (!fresh && *earlier->second == input) {
-      problems.push_back(fmt::format("{} is given twice", input.native()));
-    } else if (!fresh) {
-      problems.push_back(fmt::format("{} and {} have the same name, so both would go to {}; rename one",
-                                     earlier->second->native(), input.native(),
-                                     (request.out / name).native()));
-    } else {
-      units.push_back({name, input, *stamp});
+  Result<> stamp_programs() {
+    std::string stamps;
+    for (const LocalVersion& version : batch_.app.versions) {
+      const auto stamp = stamp_of(version.program, {});
+      if (!stamp && stamp.error().shortage != Shortage::kNone) return fail(stamp.error());
+      if (!stamp) continue;
+      stamps += stamp->content;
+      programs_.push_back(
+          {.word = version.program, .role = GivenFile::Role::kOwn, .stamp = {"", stamp->touch}});
     }
+    batch_.program_stamp = md5_hex(stamps);
+    return {};
   }
-  if (!problems.empty()) return fail_listing(std::move(problems));
-  return units;
-}
+
+  Result<> add_points() {
+    const Sweep& sweep = *request_.sweep;
+    std::vector<std::string> folders = point_folders(sweep);
+    batch_.units.reserve(folders.size());
+    Placeholders values;
+    for (std::size_t at = 0; at < folders.size(); ++at) {
+      values.clear();
+      for (std::size_t column = 0; column < sweep.names.size(); ++column)
+        values.emplace_back(sweep.names[column], sweep.points[at][column]);
+      WorkUnit unit{.name = std::move(folders[at]), .point = encode_point(values)};
+      values.emplace_back("index", std::to_string(at + 1));
+      STOKER_TRY(add(std::move(unit), values, {}));
+    }
+    return {};
+  }
+
+  Result<> add_inputs() {
+    if (request_.inputs.empty()) return add({.name = request_.program.filename()}, {}, {});
+    std::vector<std::string> problems;
+    std::map<std::string, const Path*> by_name;
+    for (const Path& input : request_.inputs) {
+      const std::string name = input.filename();
+      const auto stamp = stamp_of(input, finder_.scope(GivenFile::Role::kOwn));
+      const auto [earlier, fresh] = by_name.emplace(name, &input);
+      if (!stamp) {
+        problems.push_back(stamp.error().message);
+      } else if (name.empty() || name == "." || name == ".." || name == kRunFolderName) {
+        problems.push_back(
+            fmt::format("{} cannot give its name to a folder of results; rename it", input.native()));
+      } else if (input == request_.out || input == request_.out / name) {
+        problems.push_back(
+            fmt::format("{} is an INPUT, and would also get results; choose another --out", input.native()));
+      } else if (!fresh && *earlier->second == input) {
+        problems.push_back(fmt::format("{} is given twice", input.native()));
+      } else if (!fresh) {
+        problems.push_back(fmt::format("{} and {} have the same name, so both would go to {}; rename one",
+                                       earlier->second->native(), input.native(),
+                                       (request_.out / name).native()));
+      } else {
+        STOKER_TRY(add({name, input, stamp->content}, {{"input", input}},
+                       {{.word = input, .role = GivenFile::Role::kOwn, .stamp = *stamp}}));
+      }
+    }
+    if (!problems.empty()) return fail_listing(std::move(problems));
+    return {};
+  }
+
+ private:
+  Result<> add(WorkUnit unit, const Placeholders& values, const GivenFiles& own) {
+    auto files = finder_.named(values);
+    STOKER_TRY(files);
+    files->insert(files->end(), own.begin(), own.end());
+    files->insert(files->end(), programs_.begin(), programs_.end());
+    for (const GivenFile& file : *files) {
+      if (!file.stamp.is_blind() || !blind_.insert(file.word).second) continue;
+      batch_.notes.push_back(fmt::format(
+          "{} holds too many files to watch, so a change there goes unnoticed; after one, add --again",
+          file.word));
+    }
+    unit.given = encode_given(*files);
+    batch_.units.push_back(std::move(unit));
+    return {};
+  }
+
+  Batch& batch_;
+  const BatchRequest& request_;
+  GivenFinder finder_;
+  GivenFiles programs_;
+  std::set<std::string> blind_;
+};
 
 }  // namespace
 
@@ -66,28 +116,21 @@ Failure fail_listing(std::vector<std::string> problems) {
 }
 
 Result<Batch> check_batch(BatchRequest request) {
+  if (request.confine && request.sweep)
+    return fail("a sweep runs in the caller's folder, and cannot be confined");
   if (request.confine && !confinement_available())
     return fail("--confine cannot be obeyed: {}", confinement_available().error().message);
   auto app = read_local_app(request);
   STOKER_TRY(app);
-  auto units = check_inputs(request);
-  STOKER_TRY(units);
-  if (units->empty()) {
-    const auto names_input = [](const std::string& word) {
-      return word.find("{input}") != std::string::npos;
-    };
-    if (std::ranges::any_of(request.arguments, names_input))
-      return fail("the arguments use {{input}}, but no INPUT is given");
-    units->push_back({.name = request.program.filename()});
-  }
-  std::string stamps;
-  for (const LocalVersion& version : app->versions) {
-    const auto stamp = stamp_of(version.program);
-    if (!stamp && stamp.error().shortage != Shortage::kNone) return fail(stamp.error());
-    stamps += stamp.value_or("");
-  }
-  request.inputs.clear();
-  return Batch{std::move(request), std::move(*app), md5_hex(stamps), std::move(*units)};
+  auto notes = check_command(request);
+  STOKER_TRY(notes);
+  Batch batch{.request = std::move(request), .app = std::move(*app), .notes = std::move(*notes)};
+  UnitMaker maker{batch};
+  STOKER_TRY(maker.stamp_programs());
+  STOKER_TRY(batch.request.sweep ? maker.add_points() : maker.add_inputs());
+  batch.request.inputs.clear();
+  if (batch.request.sweep) batch.request.sweep->points.clear();
+  return batch;
 }
 
 }  // namespace stoker::client

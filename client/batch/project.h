@@ -1,29 +1,13 @@
-// The embedded project behind `stoker run` and `stoker submit`: files in, folders of results out.
+// The embedded project behind `stoker run`, `stoker sweep` and `stoker submit`: files or points in, folders
+// of results out.
 #pragma once
 
-#include <map>
-
-#include "client/batch/batch.h"
+#include "client/batch/collector.h"
 #include "client/batch/folder_sweep.h"
-#include "client/batch/groups.h"
-#include "client/batch/results.h"
-#include "client/batch/tables.h"
-#include "client/engine/engine.h"
+#include "client/batch/plan.h"
+#include "client/batch/task_list.h"
 
 namespace stoker::client {
-
-struct Admitted {
-  std::size_t queued = 0;
-  std::size_t done = 0;
-  std::size_t done_by_other_build = 0;  ///< Of `done`, those from before the program last changed.
-};
-
-struct LocalResult {
-  std::string name;
-  Path folder;
-  Outcome outcome;
-  std::vector<std::string> last_words;  ///< The end of its stderr, if it failed.
-};
 
 class LocalProject : public WorkSource {
  public:
@@ -34,15 +18,26 @@ class LocalProject : public WorkSource {
   /// Queues again all that was submitted before the daemon last stopped.
   [[nodiscard]] Result<> resume();
 
-  [[nodiscard]] std::size_t unfinished() const { return tasks_.size(); }
+  [[nodiscard]] std::size_t unfinished() const { return queue_.size(); }
+  /// Whether no task is left but those that a halted batch holds back.
+  [[nodiscard]] bool at_rest() const { return queue_.is_all_held(); }
   /// The name of an unfinished task's input.
   [[nodiscard]] std::string name_of(TaskId task) const;
+  /// Brings each `tasks.csv` up to date. Loop::working() tells when that is over.
+  void flush_lists() { lists_.flush(); }
 
   Seconds checkpoint_period{60};
+  /// New tasks may reach the store after submit() has returned. For a client that nobody resumes.
+  bool saves_late = false;
   /// Called once a task's results are in their folder. The scheduler still knows the task's batch.
   std::function<void(const LocalResult&)> on_result;
+  /// Called once a task that failed has been queued again.
+  std::function<void()> on_retry = [] {};
+  /// Asked before and after results are delivered. If it says no, the task is left to the next client.
+  std::function<bool()> may_deliver = [] { return true; };
 
   [[nodiscard]] Result<Job> describe(const Assignment& assignment) override;
+  void task_failed(TaskId task) override { collector_.count_failure(task); }
   void collect(TaskId task, const Outcome& outcome, const Path& slot) override;
   void app_posted(TaskId task, const Path& slot) override;
 
@@ -57,19 +52,6 @@ class LocalProject : public WorkSource {
   void abort_task(const std::string& name, int exit_status, const std::string& why) override;
 
  private:
-  /// A batch that the engine knows.
-  struct Offer {
-    BatchRequest request;
-    std::string command;  ///< Equal for batches that run the same thing in the same way.
-    AppId app{};
-    std::string app_name;
-    std::map<VersionId, Path> programs;
-  };
-  struct Unfinished {
-    std::shared_ptr<const Offer> offer;
-    LocalTask row;
-    std::string name;  ///< "INPUT#n", as a caller can type it.
-  };
   /// The batches that run the same command as a new one.
   struct Kin {
     std::vector<GroupMember> replaced;
@@ -78,31 +60,19 @@ class LocalProject : public WorkSource {
   };
 
   [[nodiscard]] TaskInfo info_of(TaskId task) const;
-  void forget(TaskId task);
   [[nodiscard]] Result<> offer_project();
-  [[nodiscard]] Kin kin_of(const BatchRequest& request, std::span<const LocalTask> resumed,
-                           std::span<const LocalTask> outdated) const;
-  /// `earlier` are versions on which some of its tasks may have begun.
-  [[nodiscard]] Result<std::shared_ptr<const Offer>> offer_app(BatchId batch, const BatchRequest& request,
-                                                               const LocalApp& app,
-                                                               const std::string& program_stamp,
-                                                               std::map<VersionId, Path> earlier = {});
-  [[nodiscard]] Result<TaskId> offer_task(const std::shared_ptr<const Offer>& offer, const LocalTask& row);
-  [[nodiscard]] Result<> offer_tasks(const std::shared_ptr<const Offer>& offer,
-                                     std::span<const LocalTask> rows);
-  [[nodiscard]] Result<> enqueue(const Batch& batch, std::vector<LocalTask> rows,
-                                 std::span<const LocalTask> outdated);
-  [[nodiscard]] Result<> resume_batch(BatchId batch, const BatchRequest& request);
-  [[nodiscard]] Result<> withdraw(const std::shared_ptr<const Offer>& offer, const LocalTask& row);
-  [[nodiscard]] Path folder_of(const LocalTask& row) const {
-    return (data_dir_ / row.folder).lexically_normal();
-  }
-  void deliver(TaskId task, const Outcome& outcome, Delivery delivery);
-  [[nodiscard]] Result<> finish(TaskId task, const Outcome& outcome, const Delivery& delivery);
+  [[nodiscard]] Result<UnderWay> under_way();
+  [[nodiscard]] Kin kin_of(const BatchRequest& request, const BatchPlan& plan) const;
+  /// The offer's `programs` may hold earlier versions, on which some of its tasks have begun.
+  [[nodiscard]] Result<LocalQueue::Offer> offer_app(BatchOffer offer, const LocalApp& app,
+                                                    const std::string& program_stamp);
+  [[nodiscard]] Result<> enqueue(const Batch& batch, BatchPlan plan);
+  [[nodiscard]] Result<> resume_batch(BatchId batch, BatchRequest request);
+  void task_ended(const BatchOffer& offer, const LocalResult& result);
+  void relist(const BatchRequest& request);
   /// Frees the batches that have no task left, and the versions that only they used.
   void free_closed_batches();
 
-  Loop& loop_;
   Store& store_;
   Engine& engine_;
   Path data_dir_;
@@ -110,9 +80,10 @@ class LocalProject : public WorkSource {
   LocalTables tables_;
   ProjectId id_{};
   bool suspended_ = false;
-  std::map<TaskId, Unfinished> tasks_;
-  std::map<std::string, TaskId> by_name_;
+  LocalQueue queue_;
+  LocalCollector collector_;
   FolderSweep sweep_;
+  TaskLists lists_;
   Lifeline lifeline_;
 };
 

@@ -1,12 +1,25 @@
 #include "client/batch/results.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdio>
+
 #include "base/text.h"
 #include "client/runner/slot.h"
 
 namespace stoker::client {
 namespace {
 
+using Copy = std::filesystem::copy_options;
+
 constexpr std::size_t kLastLines = 5;
+// Notes in the slot, for a delivery that is repeated.
+constexpr std::string_view kClearedName = "stoker_cleared";
+constexpr std::string_view kLogsCopiedName = "stoker_logs_copied";
+/// Once a replacement is whole: its folder's inode, and its names, each after a slash.
+constexpr std::string_view kGatheredName = "stoker_gathered";
 
 Result<std::vector<std::string>> last_words_in(const Path& folder) {
   const auto tail = read_tail(folder / kStderrName, 2000);
@@ -17,34 +30,128 @@ Result<std::vector<std::string>> last_words_in(const Path& folder) {
   return std::vector<std::string>{lines.end() - shown, lines.end()};
 }
 
-Result<> move_results(Delivery& delivery) {
+Result<> copy_tree(const Path& from, const Path& to, Copy how = Copy::none) {
+  STOKER_TRY(remove_tree(to));
+  std::error_code error;
+  std::filesystem::copy(from, to, Copy::recursive | Copy::copy_symlinks | how, error);
+  if (error) return fail_code(error, "write", to.native());
+  return {};
+}
+
+/// From another file system it is copied. The original then goes with the slot, after the copy is synced.
+Result<> hand_over(const Path& from, const Path& to) {
+  STOKER_TRY(remove_tree(to));
+  if (::rename(from.c_str(), to.c_str()) == 0) return {};
+  return errno == EXDEV ? copy_tree(from, to) : fail_errno("write", to.native());
+}
+
+Result<> empty_slot_into(Delivery& delivery, const Path& target) {
   const auto entries = read_folder(delivery.slot);
-  // A slot that could not be listed must not pass for an empty one. One that is gone holds nothing.
-  if (!entries) return path_exists(delivery.slot) ? fail(entries.error()) : Result<>{};
+  // A slot that could not be listed must not pass for an empty one.
+  if (!entries) return delivery.succeeded || path_exists(delivery.slot) ? fail(entries.error()) : Result<>{};
   for (const Path& entry : *entries) {
     const std::string name = entry.filename();
-    if (name == "in" || is_bookkeeping(name)) continue;
-    STOKER_TRY(remove_tree(delivery.folder / name));
-    STOKER_TRY(move_path(entry, delivery.folder / name));
+    const bool is_log = name == kStdoutName || name == kStderrName;
+    if (name == "in" || is_bookkeeping(name) || (delivery.keeps_slot && !is_log)) continue;
+    // The program's own file of that name is worth more than what it printed.
+    const bool taken = is_log && delivery.written_in_place && !path_exists(delivery.slot / kLogsCopiedName) &&
+                       path_exists(target / name);
+    const Path to = target / (taken ? "stoker_" + name : name);
+    STOKER_TRY(delivery.keeps_slot ? copy_tree(entry, to) : hand_over(entry, to));
     delivery.names.push_back(name);
   }
+  if (delivery.keeps_slot) STOKER_TRY(create_file(delivery.slot / kLogsCopiedName));
+  return {};
+}
+
+Result<> clear_stale(const Delivery& delivery) {
+  // On a repeat, those names may already be this run's.
+  const Path cleared = delivery.slot / kClearedName;
+  if (delivery.stale.empty() || path_exists(cleared)) return {};
+  for (const std::string& name : delivery.stale) STOKER_TRY(remove_tree(delivery.folder / name));
+  if (path_exists(delivery.slot) && !delivery.keeps_slot) STOKER_TRY(create_file(cleared));
+  return {};
+}
+
+Result<> gather(Delivery& delivery) {
+  const Path& target = delivery.attempt.empty() ? delivery.folder : delivery.attempt;
+  const bool all_its_own = delivery.written_in_place || !delivery.attempt.empty();
+  delivery.lost = delivery.succeeded &&
+                  (!path_exists(delivery.slot) || (delivery.written_in_place && !path_exists(target)));
+  if (delivery.lost) delivery.succeeded = false;
+  // Some names may have been moved before a crash.
+  const bool is_repeat = path_exists(delivery.stale.empty() ? target : delivery.slot / kClearedName);
+  STOKER_TRY(make_folders(target));
+  if (!all_its_own) STOKER_TRY(clear_stale(delivery));
+  STOKER_TRY(empty_slot_into(delivery, target));
+  STOKER_TRY(sync_outputs(target, {}));
+  if (!all_its_own && !is_repeat) return {};
+  return read_folder(target).map([&](const std::vector<Path>& entries) {
+    delivery.names.clear();
+    for (const Path& entry : entries) delivery.names.push_back(entry.filename());
+  });
+}
+
+std::string inode_of(const Path& folder) {
+  struct stat status {};
+  return ::lstat(folder.c_str(), &status) == 0 ? std::to_string(status.st_ino) : "none";
+}
+
+Result<> carry_over_users_files(const Delivery& delivery) {
+  const auto entries = read_folder(delivery.folder);
+  if (!entries) return path_exists(delivery.folder) ? fail(entries.error()) : Result<>{};
+  for (const Path& entry : *entries) {
+    const std::string name = entry.filename();
+    if (std::ranges::count(delivery.stale, name) + std::ranges::count(delivery.names, name) > 0) continue;
+    if (copy_tree(entry, delivery.attempt / name, Copy::create_hard_links)) continue;
+    STOKER_TRY(copy_tree(entry, delivery.attempt / name));
+    STOKER_TRY(sync_outputs(delivery.attempt, {}));
+  }
+  return sync_path(delivery.attempt);
+}
+
+Result<> change_places(const Path& attempt, const Path& folder, const Path& aside) {
+  if (::renameat2(AT_FDCWD, attempt.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) == 0) return {};
+  // NFS cannot do it in one step.
+  if (path_exists(folder)) STOKER_TRY(remove_tree(aside).and_then([&] { return move_path(folder, aside); }));
+  return move_path(attempt, folder);
+}
+
+Result<> replace_results(Delivery& delivery) {
+  const Path note = delivery.slot / kGatheredName;
+  if (delivery.slot.empty() || !path_exists(note)) {
+    STOKER_TRY(gather(delivery));
+    if (!delivery.succeeded) return {};
+    STOKER_TRY(
+        replace_file(note, fmt::format("{}/{}", inode_of(delivery.attempt), join(delivery.names, "/"))));
+  }
+  const auto noted = read_file(note);
+  STOKER_TRY(noted);
+  const std::vector<std::string_view> fields = split(*noted, '/');
+  delivery.names = {fields.begin() + 1, fields.end()};
+  const Path aside = delivery.attempt.parent_path().parent_path() / "replaced" / delivery.attempt.filename();
+  if (inode_of(delivery.attempt) == fields.front()) {
+    STOKER_TRY(carry_over_users_files(delivery));
+    STOKER_TRY(make_folders(aside.parent_path()));
+    STOKER_TRY(change_places(delivery.attempt, delivery.folder, aside));
+  }
+  // DIR has been copied since, and nothing tells which folder is which.
+  delivery.lost = inode_of(delivery.folder) != fields.front();
+  if (delivery.lost) delivery.succeeded = false;
+  if (delivery.lost) return {};
+  STOKER_TRY(sync_path(delivery.folder.parent_path()));
+  // What stays only takes room.
+  (void)remove_stubborn_tree(delivery.attempt);
+  (void)remove_stubborn_tree(aside);
   return {};
 }
 
 }  // namespace
 
 Result<> deliver_results(Delivery& delivery) {
-  STOKER_TRY(make_folders(delivery.folder));
-  // On a repeat, those names may already be this run's.
-  const Path cleared = delivery.slot / "stoker_cleared";
-  if (!delivery.stale.empty() && !path_exists(cleared)) {
-    for (const std::string& name : delivery.stale) STOKER_TRY(remove_tree(delivery.folder / name));
-    if (!delivery.slot.empty()) STOKER_TRY(create_file(cleared));
-  }
-  STOKER_TRY(move_results(delivery));
-  STOKER_TRY(sync_outputs(delivery.folder, {}));
-  if (!delivery.wants_last_words) return {};
-  return last_words_in(delivery.folder).map([&](std::vector<std::string> lines) {
+  STOKER_TRY(delivery.succeeded && !delivery.attempt.empty() ? replace_results(delivery) : gather(delivery));
+  if (delivery.succeeded) return {};
+  return last_words_in(delivery.place()).map([&](std::vector<std::string> lines) {
     delivery.last_words = std::move(lines);
   });
 }

@@ -1,16 +1,19 @@
 #include "client/batch/submit_rpc.h"
 
+#include "base/xml/characters.h"
 #include "base/xml/writer.h"
+#include "client/batch/host_fit.h"
 
 namespace stoker::client {
 namespace {
 
 std::string submitted_reply(const Admitted& admitted) {
-  return xml::Writer{"stoker_submitted"}
-      .add("queued", admitted.queued)
+  xml::Writer reply{"stoker_submitted"};
+  reply.add("queued", admitted.queued)
       .add("done", admitted.done)
-      .add("done_by_other_build", admitted.done_by_other_build)
-      .finish();
+      .add("done_by_other_build", admitted.done_by_other_build);
+  for (const std::string& note : admitted.notes) reply.add("note", xml::with_valid_characters(note));
+  return reply.finish();
 }
 
 }  // namespace
@@ -19,9 +22,7 @@ void add_submit_operation(rpc::Server& server, Loop& loop, Store& store, Engine&
                           LocalProject& project) {
   const auto take = [&](Result<Batch> batch, const rpc::Respond& respond) {
     const Result<Admitted> admitted = batch.and_then([&](Batch& own) {
-      return keep_runnable(own.app, engine.host(), engine.devices()).and_then([&] {
-        return project.submit(own);
-      });
+      return fit_to_host(own, engine.host(), engine.devices()).and_then([&] { return project.submit(own); });
     });
     if (!admitted) return respond(rpc::error_reply(admitted.error().message));
     store.sync([respond, reply = submitted_reply(*admitted)](const Result<>& synced) {

@@ -15,6 +15,15 @@ LocalTask read_local_task(Row& row) {
     if (!name.empty()) task.delivered.emplace_back(name);
   }
   task.suspended = row.integer<bool>();
+  task.replaces = row.integer<bool>();
+  task.given = row.text();
+  task.retries = row.integer<int>();
+  task.point = row.text();
+  task.number = row.integer();
+  task.listed = row.integer<bool>();
+  task.run_time = Seconds{row.real()};
+  task.ran_on = row.text();
+  task.message = row.text();
   return task;
 }
 
@@ -24,6 +33,10 @@ Result<BatchId> LocalTables::add_batch(const BatchRequest& request) {
   return db_.execute("INSERT INTO local_batch (request) VALUES (?)", {to_xml(request)}).map([&] {
     return BatchId{db_.last_row_id()};
   });
+}
+
+Result<> LocalTables::update_batch(BatchId batch, const BatchRequest& request) {
+  return db_.execute("UPDATE local_batch SET request = ? WHERE id = ?", {to_xml(request), batch});
 }
 
 Result<std::vector<std::pair<BatchId, BatchRequest>>> LocalTables::open_batches() {
@@ -70,16 +83,36 @@ Result<std::optional<LocalTask>> LocalTables::find(const std::string& folder) {
 
 Result<std::vector<LocalTask>> LocalTables::pending(BatchId batch) {
   std::vector<LocalTask> tasks;
-  STOKER_TRY(db_.query("SELECT * FROM local_task WHERE batch = ? ORDER BY id", {batch},
+  STOKER_TRY(db_.query("SELECT * FROM local_task WHERE batch = ? AND state = ? ORDER BY id",
+                       {batch, LocalTask::State::kPending},
                        [&](Row& row) { tasks.push_back(read_local_task(row)); }));
   return tasks;
 }
 
+Result<std::vector<LocalTask>> LocalTables::below(const std::string& prefix) {
+  std::vector<LocalTask> tasks;
+  std::string beyond = prefix;
+  ++beyond.back();
+  STOKER_TRY(
+      db_.query("SELECT * FROM local_task WHERE folder > ? AND folder < ?", {prefix, beyond}, [&](Row& row) {
+        LocalTask task = read_local_task(row);
+        if (task.folder.find('/', prefix.size()) == std::string::npos) tasks.push_back(std::move(task));
+      }));
+  return tasks;
+}
+
+Result<> LocalTables::relist(const LocalTask& task) {
+  return db_.execute("UPDATE local_task SET input_stamp = ?, point = ?, listed = ? WHERE id = ?",
+                     {task.input_stamp, task.point, task.listed, task.id});
+}
+
 Result<> LocalTables::save(LocalTask& task) {
   STOKER_TRY(db_.execute(
-      "INSERT OR REPLACE INTO local_task VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO local_task VALUES (nullif(?, 0), ?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
       {task.id, task.folder, task.batch, task.input.native(), task.command, task.input_stamp,
-       task.program_stamp, task.state, join(task.delivered, {&kNameSeparator, 1}), task.suspended}));
+       task.program_stamp, task.state, join(task.delivered, {&kNameSeparator, 1}), task.suspended,
+       task.replaces, task.given, task.retries, task.point, task.number, task.listed, task.run_time.count(),
+       task.ran_on, task.message}));
   task.id = db_.last_row_id();
   return {};
 }

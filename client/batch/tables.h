@@ -17,7 +17,7 @@ struct LocalTask {
 
   std::int64_t id = 0;  ///< New each time that the folder's work starts over.
   std::string folder;   ///< Relative to the data directory if it lies beside it, so that DIR can be moved.
-  std::optional<BatchId> batch;  ///< While it is pending.
+  std::optional<BatchId> batch;  ///< While it is pending, or has failed and keeps its slot.
   Path input;
   std::string command;  ///< A digest of the program's path and the arguments.
   std::string input_stamp;
@@ -25,6 +25,24 @@ struct LocalTask {
   State state = State::kPending;
   std::vector<std::string> delivered;  ///< The names that Stoker put in the folder.
   bool suspended = false;
+  bool replaces = false;  ///< The folder holds a good result of an earlier task, which `delivered` names.
+  std::string given;      ///< See given.h.
+  int retries = 0;        ///< Those that it has had.
+
+  // Only for a point of a sweep.
+  std::string point;        ///< See points.h.
+  std::int64_t number = 0;  ///< Its `{index}`, which it keeps when the grid grows.
+  bool listed = false;      ///< The latest sweep into its DIR had it.
+
+  // Once it has ended.
+  Seconds run_time{};
+  std::string ran_on;
+  std::string message;
+
+  /// That of its folder.
+  [[nodiscard]] std::string short_name() const { return folder.substr(folder.rfind('/') + 1); }
+  /// As the engine knows it.
+  [[nodiscard]] std::string name() const { return fmt::format("{}#{}", short_name(), id); }
 };
 
 class LocalTables {
@@ -32,6 +50,7 @@ class LocalTables {
   explicit LocalTables(Database& db) : db_(db) {}
 
   [[nodiscard]] Result<BatchId> add_batch(const BatchRequest& request);
+  [[nodiscard]] Result<> update_batch(BatchId batch, const BatchRequest& request);
   /// Those that still have pending tasks.
   [[nodiscard]] Result<std::vector<std::pair<BatchId, BatchRequest>>> open_batches();
 
@@ -44,6 +63,10 @@ class LocalTables {
 
   [[nodiscard]] Result<std::optional<LocalTask>> find(const std::string& folder);
   [[nodiscard]] Result<std::vector<LocalTask>> pending(BatchId batch);
+  /// The rows of the folders that lie directly in `prefix`, which ends with a slash.
+  [[nodiscard]] Result<std::vector<LocalTask>> below(const std::string& prefix);
+  /// Saves only `input_stamp`, `point` and `listed`.
+  [[nodiscard]] Result<> relist(const LocalTask& task);
   /// Replaces the folder's row. A task without an id gets one.
   [[nodiscard]] Result<> save(LocalTask& task);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/xml/writer.h"
+#include "client/cli/quantities.h"
 #include "client/cli/report.h"
 #include "client/cli/report_json.h"
 
@@ -20,36 +21,11 @@ struct ControlFlags : ReportFlags {
   bool yes = false;
 };
 
-std::optional<double> seconds_in_unit(std::string_view unit) {
-  for (const auto& [names, seconds] : {std::pair{"s sec secs second seconds", 1},
-                                       {"m min mins minute minutes", 60},
-                                       {"h hr hrs hour hours", 3600},
-                                       {"d day days", 86400}}) {
-    for (const std::string_view name : split(names, ' ')) {
-      if (name == unit) return seconds;
-    }
-  }
-  return std::nullopt;
-}
-
-/// "90s", "1.5h", "1 h 30 min". A bare number is refused: BOINC's tools mean seconds by it, and people do
-/// not.
-Result<double> read_duration(std::string_view typed) {
-  constexpr std::string_view kDigits = "0123456789.";
-  const std::string text = lower_case(trim(typed));
-  double total = 0;
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::size_t unit_at = std::min(rest.find_first_not_of(kDigits), rest.size());
-    const std::size_t end = std::min(rest.find_first_of(kDigits, unit_at), rest.size());
-    const auto number = parse_real(rest.substr(0, unit_at));
-    const auto unit = seconds_in_unit(trim(rest.substr(unit_at, end - unit_at)));
-    if (!number || !unit)
-      return fail("--for cannot be \"{}\"; write a time such as 90s, 45min, 2h or 1d", typed);
-    total += *number * *unit;
-    rest.remove_prefix(end);
-  }
-  if (total < 1) return fail("--for must be at least 1s; leave it out for a pause without an end");
-  return total;
+Result<double> read_pause_length(std::string_view typed) {
+  const auto length = read_duration("--for", typed);
+  STOKER_TRY(length);
+  if (length->count() < 1) return fail("--for must be at least 1s; leave it out for a pause without an end");
+  return length->count();
 }
 
 std::string fate_in_pause(const xml::Element& task) {
@@ -103,7 +79,8 @@ Result<int> send_order(const ControlFlags& flags) {
   if (flags.names.empty()) request.add("name", "host");
   for (const std::string& name : flags.names) request.add("name", name);
   if (!flags.duration.empty()) {
-    STOKER_TRY(read_duration(flags.duration).map([&](double seconds) { request.add("duration", seconds); }));
+    STOKER_TRY(
+        read_pause_length(flags.duration).map([&](double seconds) { request.add("duration", seconds); }));
   }
   return flags.ask(request.finish()).map([&](const xml::Element& report) {
     print_now(flags.json ? report_json(ReportKind::kControl, report) : control_text(flags.verb, report));

@@ -12,6 +12,7 @@
 #include "client/cli/simulate.h"
 #include "client/cli/status.h"
 #include "client/cli/submit.h"
+#include "client/cli/sweep.h"
 #include "client/cli/tuning.h"
 #include "client/cli/why.h"
 #include "client/settings/options/command.h"
@@ -19,6 +20,7 @@
 int main(int argc, char** argv) {
   using namespace stoker::client;
   Command program{.name = "stoker", .help = "Runs science on this host's GPUs."};
+  program.subcommands.push_back(sweep_command());
   program.subcommands.push_back(run_command());
   program.subcommands.push_back(submit_command());
   program.subcommands.push_back(status_command());

@@ -1,12 +1,15 @@
 // `stoker run`: the daemon's Core inside the command, with one batch for all its work.
 #include "client/cli/run.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <csignal>
 
 #include "base/text.h"
+#include "client/batch/host_fit.h"
 #include "client/claims/claimant.h"
-#include "client/cli/batch_options.h"
+#include "client/cli/dry_run.h"
 #include "client/cli/progress.h"
 #include "client/cli/run_rules.h"
 #include "client/cli/run_waits.h"
@@ -23,16 +26,23 @@ namespace {
 constexpr int kSomeFailed = 1;
 constexpr int kSignalBase = 128;
 
-struct RunOptions : BatchOptions {
-  std::string dir;
+constexpr Seconds kPlaceCheckPeriod{1};
+
+struct RunOptions : ForegroundOptions {
   EnvironmentSwitches environment;
 };
+
+/// 0 if there is no such folder.
+ino_t folder_identity(const Path& folder) {
+  struct stat status {};
+  return ::stat(folder.c_str(), &status) == 0 ? status.st_ino : 0;
+}
 
 bool needs_card(const LocalVersion& version) { return version.plan_class.api != sched::Api::kNone; }
 
 /// Asking the drivers takes a moment, which a batch for CPUs is spared.
 std::optional<Survey> survey_for(const Batch& batch, Loop& loop) {
-  if (std::ranges::none_of(batch.app.versions, needs_card)) return std::nullopt;
+  if (!may_use_cards(batch)) return std::nullopt;
   const Log warnings{[](const LogEntry& entry) { fmt::print(stderr, "warning: {}\n", entry.text); }};
   Survey survey = Shortages{loop, batch.request.out, warnings}.wait_out([] { return take_survey(); }).value();
   for (const std::string& warning : survey.inventory.warnings) warnings.notice("{}", warning);
@@ -66,10 +76,19 @@ class BatchRun {
             loop, store, data_dir, host_, [this](const Settings&) { return load_rules(); }, log_),
         memory_(loop, engine_, log_),
         display_(loop, engine_, tally_, stream_),
-        waits_(loop, engine_, std::bind_front(&BatchRun::say, this)) {
+        waits_(loop, engine_, std::bind_front(&BatchRun::say, this)),
+        store_(store),
+        data_dir_(data_dir),
+        place_timer_(loop, [this] { watch_place(); }) {
     // Nobody may ever run the command again, so apps do not wait to be adopted.
     engine_.set_patience({});
-    engine_.on_busy_interval = [this](const BusyInterval& interval) { tally_.intervals.push_back(interval); };
+    engine_.on_busy_interval = [this](const BusyInterval& interval) {
+      tally_.intervals.push_back(interval);
+      place_timer_.start();  // Before the next task starts.
+    };
+    core_.batches().saves_late = true;
+    core_.batches().may_deliver = [this] { return check_place(); };
+    core_.batches().on_retry = [this] { stop_if_at_rest(); };
     core_.batches().on_result = [this](const LocalResult& result) { note_result(result); };
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
       struct sigaction inherited {};
@@ -88,22 +107,27 @@ class BatchRun {
     STOKER_TRY(admitted);
     tally_.admitted = *admitted;
     tally_.per_card = batch.request.per_card;
-    print_batch_notes(options_, *admitted);
+    print_batch_notes(batch.request, *admitted);
+    // After a power cut, an old row must not vouch for what a new task has half written.
+    store_.sync([](const Result<>& /*synced*/) {});
+    while (admitted->displaces && loop_.working()) loop_.wait();
     survey ? core_.watch_devices(survey) : engine_.set_devices({});
-    if (admitted->queued > 0) {
+    if (admitted->queued > 0 && !stopping_) {
       if (std::ranges::all_of(batch.app.versions, needs_card)) STOKER_TRY(waits_.check_cards());
       say(opening_line(batch, *admitted));
       waits_.start();
+      watch_place();
       loop_.run();
       while (loop_.working()) loop_.wait();  // Results may still be on their way to their folders.
       memory_.save();
-      while (loop_.working()) loop_.wait();
     }
+    if (!moved_) core_.batches().flush_lists();
+    while (loop_.working()) loop_.wait();
     display_.close();
     tally_.elapsed = loop_.uptime() - began;
     std::fputs((options_.json ? run_summary_json : run_summary)(tally_, engine_.devices()).c_str(), stdout);
-    if (tally_.left() > 0) return kSignalBase + signal_;
-    return tally_.failures.empty() ? 0 : kSomeFailed;
+    if (tally_.left() > 0 && signal_ != 0) return kSignalBase + signal_;
+    return tally_.failures.empty() && tally_.left() == 0 ? 0 : kSomeFailed;
   }
 
  private:
@@ -117,7 +141,24 @@ class BatchRun {
     return settings;
   }
 
+  /// Tasks and results are found by their paths, so the batch cannot go on once DIR has another.
+  bool check_place() {
+    if (moved_ || folder_identity(data_dir_) == place_) return !moved_;
+    moved_ = true;
+    say(fmt::format("Stopping: {} has been moved or deleted. To carry on, give --out its new name.",
+                    data_dir_.parent_path().native()));
+    place_timer_.start();
+    return false;
+  }
+
+  void watch_place() { check_place() ? place_timer_.start(kPlaceCheckPeriod) : stop(); }
+
+  void stop_if_at_rest() {
+    if (core_.batches().at_rest()) stop();
+  }
+
   void stop() {
+    if (std::exchange(stopping_, true)) return;
     // The scheduler forgets the batch's versions with its last task.
     tally_.tuning = engine_.scheduler().tuning();
     std::erase_if(tally_.tuning, [](const sched::TuningReport& report) { return report.versions.empty(); });
@@ -132,7 +173,7 @@ class BatchRun {
       tally_.failures.push_back(result);
     }
     display_.task_ended(result);
-    if (core_.batches().unfinished() == 0) stop();
+    stop_if_at_rest();
   }
 
   void interrupt(int signal) {
@@ -154,23 +195,33 @@ class BatchRun {
   RunTally tally_;
   ProgressDisplay display_;
   WaitReporter waits_;
+  Store& store_;
+  Path data_dir_;
+  ino_t place_ = folder_identity(data_dir_);
+  Timer place_timer_;
   std::vector<Watch> signals_;
   int signal_ = 0;
+  bool moved_ = false;
+  bool stopping_ = false;
 };
 
-Result<int> run_batch(RunOptions options) {
+}  // namespace
+
+Result<int> run_in_foreground(BatchRequest request, const ForegroundOptions& given) {
+  RunOptions options{given};
   Loop loop;
   const Instant began = loop.uptime();
   const auto environment = EnvironmentSwitches::read();
   STOKER_TRY(environment);
   options.environment = *environment;
-  auto batch = options.request().and_then(check_batch);
+  auto batch = check_batch(std::move(request));
   STOKER_TRY(batch);
   const auto rules_dir = find_rules_dir(options.dir);
   STOKER_TRY(rules_dir);
   const auto survey = survey_for(*batch, loop);
   const sched::Host host = to_sched_host(describe_host());
-  STOKER_TRY(keep_runnable(batch->app, host, survey.value_or(Survey{}).inventory.devices));
+  STOKER_TRY(fit_to_host(*batch, host, survey.value_or(Survey{}).inventory.devices));
+  if (options.dry_run) return show_dry_run(*batch, loop, options.json).map([] { return 0; });
 
   STOKER_TRY(make_folders(batch->request.out));
   const Path data_dir = batch->request.out / kRunFolderName;
@@ -182,17 +233,23 @@ Result<int> run_batch(RunOptions options) {
   return BatchRun{loop, **store, data_dir, host, *rules_dir, options}.run(*batch, survey, began);
 }
 
-}  // namespace
+void ForegroundOptions::add_to(Command& command) {
+  command.options.insert(command.options.end(),
+                         {{"--dry-run", &dry_run, "Show the commands that would run, and run none"},
+                          {"--dir", &dir,
+                           "The data directory whose rules apply (default: $STOKER_DIR, else this folder if "
+                           "it is one, else the service's)",
+                           "PATH"}});
+}
 
 Command run_command() {
-  const auto options = std::make_shared<RunOptions>();
+  const auto options = std::make_shared<ForegroundOptions>();
   Command command = options->command("run", "Run a program on many inputs, keeping every card busy");
-  command.options.insert(command.options.begin(),
-                         {"--dir", &options->dir,
-                          "The data directory whose rules apply (default: $STOKER_DIR, else this folder if "
-                          "it is one, else the service's)",
-                          "PATH"});
-  command.run = [options] { return run_batch(*options); };
+  options->add_to(command);
+  command.run = [options] {
+    return options->request().and_then(
+        [&](BatchRequest request) { return run_in_foreground(std::move(request), *options); });
+  };
   return command;
 }
 

@@ -1,8 +1,19 @@
 #pragma once
 
-#include "client/settings/options/command.h"
+#include "client/cli/batch_options.h"
 
 namespace stoker::client {
+
+/// The options of a batch that runs inside the command.
+struct ForegroundOptions : BatchOptions {
+  std::string dir;
+  bool dry_run = false;
+
+  void add_to(Command& command);
+};
+
+/// Returns the exit status.
+[[nodiscard]] Result<int> run_in_foreground(BatchRequest request, const ForegroundOptions& options);
 
 [[nodiscard]] Command run_command();
 

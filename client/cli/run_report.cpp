@@ -35,6 +35,8 @@ std::string describe_failure(const LocalResult& failure) {
   for (const std::string& line : failure.last_words) text += fmt::format("  | {}\n", line);
   if (!failure.last_words.empty())
     text += fmt::format("  The rest is in {}\n", (failure.folder / "stderr.txt").native());
+  if (failure.earlier_result_stays) text += "  Its earlier result has been kept.\n";
+  if (failure.will_resume) text += "  The same command carries on from its checkpoint.\n";
   return text;
 }
 

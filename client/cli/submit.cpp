@@ -41,8 +41,11 @@ Result<int> submit_batch(const BatchOptions& options, const std::string& dir) {
     const xml::Element* counts = reply->find("stoker_submitted");
     return static_cast<std::size_t>(counts == nullptr ? 0 : counts->integer_of(name).value_or(0));
   };
-  const Admitted admitted{count("queued"), count("done"), count("done_by_other_build")};
-  print_batch_notes(options, admitted);
+  Admitted admitted{count("queued"), count("done"), count("done_by_other_build")};
+  if (const xml::Element* submitted = reply->find("stoker_submitted")) {
+    for (const xml::Element* note : submitted->find_all("note")) admitted.notes.push_back(note->text);
+  }
+  print_batch_notes(*request, admitted);
   if (options.json) {
     fmt::print("{{\"queued\": {}, \"skipped\": {}}}\n", admitted.queued, admitted.done);
   } else {

@@ -5,6 +5,7 @@
 #include "client/engine/dispatcher.h"
 #include "client/engine/supervisor.h"
 #include "client/runner/host_launcher.h"
+#include "client/runner/slot.h"
 
 namespace stoker::client {
 namespace {
@@ -186,6 +187,18 @@ Result<> Engine::remove_task(TaskId id) {
   forget(id, *record);
   free_if_unused(app);
   return {};
+}
+
+Result<> Engine::reopen_task(TaskId id) {
+  return parts_->records.change_now(id, [](TaskRecord& record) { record.outcome.reset(); });
+}
+
+bool Engine::has_checkpoint(ProjectId project, std::string_view name) {
+  EngineRows& rows = parts_->rows;
+  const auto record = rows.task_id(project, name).and_then([&](TaskId id) { return rows.load(id); });
+  // An app that outlived its client has had nobody to tell.
+  return record && record->slot && !record->outcome &&
+         (record->checkpointed || holds_checkpoint(slot_path(*record->slot)));
 }
 
 Result<> Engine::remove_version(VersionId id) {

@@ -71,6 +71,11 @@ class Engine : public EngineHooks {
   /// Forgets the task, kills its process if it has one, and empties its slot. It is the last step of a
   /// transaction.
   [[nodiscard]] Result<> remove_task(TaskId id);
+  /// In place of remove_task(), for a task that has failed: it keeps its slot, and resumes there when it is
+  /// put again.
+  [[nodiscard]] Result<> reopen_task(TaskId id);
+  /// For one of started_tasks(): whether it has yet to end, and would go on from a checkpoint.
+  [[nodiscard]] bool has_checkpoint(ProjectId project, std::string_view name);
   /// An app is forgotten with its last version and task.
   [[nodiscard]] Result<> remove_version(VersionId id);
   /// With its versions and tasks.

@@ -27,6 +27,9 @@ class WorkSource {
   /// What to run, now that the task has its cards. An error fails the task, unless it is a shortage.
   [[nodiscard]] virtual Result<Job> describe(const Assignment& assignment) = 0;
 
+  /// The task has just failed, and its cards have not yet gone to the next. collect() follows.
+  virtual void task_failed(TaskId /*task*/) {}
+
   /// The task has ended, and its outputs are on the disk. `slot` is empty if it never had one. The source
   /// takes what it wants from there and then calls Engine::remove_task(). Until it does, a restart brings
   /// this call again.

@@ -26,6 +26,7 @@ Outcome over_bound(int exit_status, std::string_view what, Amount used, Amount b
 std::optional<Outcome> broken_bound(const Launch& launch, std::optional<Seconds> time_limit,
                                     std::optional<Bytes> memory_limit, const ProcessStatus& status) {
   const Seconds run_time = status.progress.run_time;
+  if (launch.job.time_limit) time_limit = launch.job.time_limit;
   if (time_limit && run_time > *time_limit)
     return over_bound(boinc::kTimeLimitExceeded, "run time", run_time, *time_limit);
   if (memory_limit && status.memory > *memory_limit)

@@ -169,6 +169,8 @@ void TaskRun::carry_out(const effect::Unbook& effect) {
     exit.progress = record().checkpoint;
   as_queued_ = context_.scheduler.find_task(id_);
   context_.scheduler.task_exited(id_, exit, context_.loop.moment());
+  WorkSource* source = context_.sources.source_of(id_);
+  if (exit.kind == kFailed && source != nullptr) source->task_failed(id_);
   context_.statistics_changed();
 }
 

@@ -93,6 +93,7 @@ Result<> AppProcess::start(KeeperToken token, Seconds patience, std::optional<Re
   auto setup = keeper_setup();
   STOKER_TRY(setup);
   setup->mps_lease = std::move(mps_lease);
+  setup->working_folder = launch_.job.working_folder;
   origin_ = resting ? Origin::kIdleWorker : Origin::kNewKeeper;
   old_stderr_bytes_ = ::lseek(setup->err.get(), 0, SEEK_END);
   if (resting) meter_.expect_status();

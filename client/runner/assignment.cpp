@@ -78,12 +78,16 @@ Result<std::vector<std::string>> task_environment(const Launch& launch,
   own.insert(launch.job.environment.begin(), launch.job.environment.end());
   own["STOKER_GATE_FD"] = std::to_string(keeper::kAppGateFd);
   own["STOKER_KEEPER_FD"] = std::to_string(keeper::kAppLineFd);
-  own["STOKER_PROGRAM"] = launch.job.program;
-  own["PWD"] = launch.slot;
   std::vector<std::string> ids;
   for (const VisibleCard& card : cards) ids.push_back(to_string(card.device.id));
   // A task without cards keeps those of a task that it runs within.
   if (!ids.empty() || std::getenv(kTaskCardsVariable) == nullptr) own[kTaskCardsVariable] = join(ids, ",");
+  // An app takes another task by changing its folder, which one that runs in its caller's must not.
+  const bool in_slot = launch.job.working_folder.empty();
+  own["STOKER_PROGRAM"] = in_slot ? launch.job.program : "";
+  own["STOKER_SLOT"] = in_slot ? "" : launch.slot;
+  own["STOKER_RESULTS"] = in_slot ? "" : launch.job.results_folder;
+  own["PWD"] = in_slot ? launch.slot : launch.job.working_folder;
   if (!cards.empty() && cards.front().opencl) {
     const auto folder = make_vendors_folder(launch.slot, *cards.front().opencl);
     STOKER_TRY(folder);

@@ -59,9 +59,15 @@ void HostLauncher::drop_failure(const Launch& launch, bool outputs_too) {
 
 void HostLauncher::fill_slot(const Launch& launch, Done then) {
   const bool copies = std::ranges::count(launch.job.files, SlotFile::Kind::kCopy, &SlotFile::kind) > 0;
-  if (!copies) return then(client::fill_slot(launch.slot, launch.job));
+  const bool has_past = !launch.job.boinc_app &&
+                        (path_exists(launch.slot / kInitDataName) || path_exists(launch.job.results_folder));
+  const bool checkpointed = launch.checkpoint.run_time > Seconds{};
+  if (!copies && !has_past) return then(client::fill_slot(launch.slot, launch.job, checkpointed));
   slots_.work_in(
-      launch.slot_number, [slot = launch.slot, job = launch.job] { return client::fill_slot(slot, job); },
+      launch.slot_number,
+      [slot = launch.slot, job = launch.job, checkpointed] {
+        return client::fill_slot(slot, job, checkpointed);
+      },
       std::move(then));
 }
 

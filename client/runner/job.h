@@ -78,6 +78,13 @@ struct Job {
   std::optional<Bytes> disk_bound;
   std::optional<Bytes> memory_bound;  ///< Only told to the app. The scheduler keeps to the owner's limit.
   std::optional<Confinement> confinement;  ///< Has no effect on a kernel that cannot confine.
+
+  // For local tasks.
+  Path working_folder;  ///< Where it runs, if not in its slot.
+  Path results_folder;  ///< Outside the slot, but emptied and synced with it.
+  std::optional<Seconds> time_limit;
+  bool resumes_by_itself =
+      false;  ///< Its files are kept for its next start, though it tells of no checkpoint.
 };
 
 }  // namespace stoker::client

@@ -43,7 +43,8 @@ Result<int> KeeperLink::spawn(KeeperToken token, const KeeperSetup& setup,
   if (resting && wake(*resting, setup, inherited)) return child_ = resting->child;
   if (resting) reap(loop_, resting->child);
   inherited.insert(inherited.end(), {setup.ruleset.get(), setup.mps_lease.get(), setup.view.get()});
-  return spawn_detached({{setup.program}, setup.slot, setup.environment, inherited}).map([this](int pid) {
+  const Path& folder = setup.working_folder.empty() ? setup.slot : setup.working_folder;
+  return spawn_detached({{setup.program}, folder, setup.environment, inherited}).map([this](int pid) {
     return child_ = pid;
   });
 }

@@ -22,9 +22,10 @@ struct KeeperSetup {
   UniqueFd out;
   UniqueFd err;
   int record = -1;
-  UniqueFd ruleset;    ///< None for a task that is not confined.
-  UniqueFd mps_lease;  ///< None for a task that is not under MPS.
-  UniqueFd view;       ///< Goes with the ruleset.
+  UniqueFd ruleset;     ///< None for a task that is not confined.
+  UniqueFd mps_lease;   ///< None for a task that is not under MPS.
+  UniqueFd view;        ///< Goes with the ruleset.
+  Path working_folder;  ///< Empty for the slot.
 };
 
 /// A keeper whose app has finished its task and waits for another. Dropping it sends both home.

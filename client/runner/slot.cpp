@@ -18,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 constexpr std::string_view kMarkerPrefix = "stoker_task_";
 constexpr Bytes kTemporaryAllowance{std::int64_t{4} << 30};
+constexpr std::string_view kCheckpointName = "stoker_checkpoint";
 
 Result<> make_parents(const Path& slot, const Path& name) {
   Path folder = slot;
@@ -85,23 +86,27 @@ Result<> place(const Path& slot, const Job& job, const SlotFile& file) {
   return {};
 }
 
-/// A plain program that left nothing to resume from starts over, and would append to its half-written output.
-Result<> drop_partial_output(const Path& slot, const Job& job) {
-  const auto could_be_checkpoint = [&](const Path& entry) {
-    const std::string name = entry.filename();
-    return name != kStdoutName && name != kStderrName && name != kInitDataName && name != kTmpName &&
-           name != kVarTmpName && !name.starts_with("boinc_") && !name.starts_with(kMarkerPrefix) &&
-           std::ranges::count(job.files, name, &SlotFile::name) == 0;
-  };
-  if (!path_exists(slot / kStdoutName)) return {};
+void make_removable(const Path& path) {
+  std::error_code error;
+  if (!fs::is_directory(fs::symlink_status(path, error))) return;
+  fs::permissions(path, fs::perms::owner_all, error);
+  for (const Path& entry : list_folder(path)) make_removable(entry);
+}
+
+/// A program that starts over would add to what it has half written, or take that for finished.
+Result<> start_clean(const Path& slot, const Job& job, bool checkpointed) {
+  const bool resumes =
+      checkpointed || holds_checkpoint(slot) || (job.resumes_by_itself && path_exists(slot / kInitDataName));
+  if (resumes && (job.results_folder.empty() || path_exists(job.results_folder))) return {};
   const auto entries = read_folder(slot);
   STOKER_TRY(entries);
-  if (std::ranges::any_of(*entries, could_be_checkpoint)) return {};
-  ::unlink((slot / kStdoutName).c_str());
-  for (const SlotFile& file : job.files) {
-    if (file.kind == SlotFile::Kind::kNothing) (void)remove_tree(slot / file.name);
+  // The checkpoint goes first, so that a crash cannot leave it without the files that it counts on.
+  ::unlink((slot / kCheckpointName).c_str());
+  for (const Path& entry : *entries) {
+    if (!entry.filename().native().starts_with(kMarkerPrefix)) STOKER_TRY(remove_stubborn_tree(entry));
   }
-  return {};
+  if (job.results_folder.empty()) return {};
+  return remove_stubborn_tree(job.results_folder).and_then([&] { return make_folders(job.results_folder); });
 }
 
 using Visit = std::function<void(const Path&, const struct stat&)>;
@@ -162,11 +167,19 @@ std::optional<int> slot_lock_holder(const Path& slot) {
   return lock.l_pid;
 }
 
-Result<> fill_slot(const Path& slot, const Job& job) {
+bool holds_checkpoint(const Path& slot) { return path_exists(slot / kCheckpointName); }
+
+Result<> remove_stubborn_tree(const Path& path) {
+  if (remove_tree(path)) return {};
+  make_removable(path);
+  return remove_tree(path);
+}
+
+Result<> fill_slot(const Path& slot, const Job& job, bool checkpointed) {
   ::unlink((slot / kFinishName).c_str());
   ::unlink((slot / kTemporaryExitName).c_str());
   ::unlink((slot / kExcuseName).c_str());
-  if (!job.boinc_app) STOKER_TRY(drop_partial_output(slot, job));
+  if (!job.boinc_app) STOKER_TRY(start_clean(slot, job, checkpointed));
   for (const SlotFile& file : job.files) STOKER_TRY(place(slot, job, file));
   return {};
 }
@@ -202,6 +215,7 @@ Result<> sync_outputs(const Path& slot, const Job& job) {
   }
   STOKER_TRY(walk_linked_outputs(slot, job, note));
   if (!paths.empty()) paths.insert(slot.parent_path());
+  if (!job.results_folder.empty()) STOKER_TRY(sync_outputs(job.results_folder, {}));
   for (const Path& path : paths) {
     const auto file = open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     if (!file && file.error().shortage != Shortage::kNone) return fail(file.error());

@@ -34,8 +34,15 @@ constexpr std::string_view kVarTmpName = "stoker_var_tmp";
 /// The process whose app library has locked the slot, if any.
 [[nodiscard]] std::optional<int> slot_lock_holder(const Path& slot);
 
-/// Makes the job's links and copies, and removes what the previous process left to say how it ended.
-[[nodiscard]] Result<> fill_slot(const Path& slot, const Job& job);
+/// Whether libstoker has saved one there.
+[[nodiscard]] bool holds_checkpoint(const Path& slot);
+
+/// Makes the job's links and copies, and removes what the previous process left to say how it ended. A local
+/// task with nothing to resume from starts clean.
+[[nodiscard]] Result<> fill_slot(const Path& slot, const Job& job, bool checkpointed = false);
+
+/// Also where an app has left folders that even their owner cannot write to.
+[[nodiscard]] Result<> remove_stubborn_tree(const Path& path);
 
 /// Removes the outputs that the app has written through links, outside its slot.
 void remove_linked_outputs(const Path& slot, const Job& job);

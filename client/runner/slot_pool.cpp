@@ -10,27 +10,13 @@ namespace {
 constexpr std::string_view kTrashPrefix = "stoker_trash_";
 constexpr TaskId kNobody{0};  ///< Marks a slot that is being emptied. Ids begin at 1.
 
-/// An app may have left folders that even their owner cannot write to.
-void make_removable(const Path& path) {
-  std::error_code error;
-  if (!std::filesystem::is_directory(std::filesystem::symlink_status(path, error))) return;
-  std::filesystem::permissions(path, std::filesystem::perms::owner_all, error);
-  for (const Path& entry : list_folder(path)) make_removable(entry);
-}
-
-Result<> remove_slot(const Path& folder) {
-  if (remove_tree(folder)) return {};
-  make_removable(folder);
-  return remove_tree(folder);
-}
-
 /// The marker goes last, so that the next start finds what a crash leaves.
 Result<> empty_slot(const Path& folder) {
   const Path marker = slot_marker(folder, kNobody);
   const auto entries = read_folder(folder);
   STOKER_TRY(entries);
   for (const Path& entry : *entries) {
-    if (entry != marker && ::unlink(entry.c_str()) != 0) STOKER_TRY(remove_slot(entry));
+    if (entry != marker && ::unlink(entry.c_str()) != 0) STOKER_TRY(remove_stubborn_tree(entry));
   }
   return remove_tree(marker);
 }
@@ -107,7 +93,7 @@ void SlotPool::discard(const Path& folder) {
   const Path trash = root_ / fmt::format("{}{}", kTrashPrefix, random_hex());
   // What cannot be moved or removed now is found again at the next start.
   if (move_path(folder, trash))
-    loop_.in_background([trash] { return remove_slot(trash); }, [](const Result<>&) {});
+    loop_.in_background([trash] { return remove_stubborn_tree(trash); }, [](const Result<>&) {});
 }
 
 }  // namespace stoker::client

@@ -12,6 +12,18 @@ ALTER TABLE task_state ADD COLUMN mps_percent INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE task_state ADD COLUMN halted INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE task_state ADD COLUMN slot_in_doubt INTEGER NOT NULL DEFAULT 0;
 
+-- See LocalTask. Schema 1 did not say whether the files that a task was to replace were good.
+ALTER TABLE local_task ADD COLUMN replaces INTEGER NOT NULL DEFAULT 0;
+UPDATE local_task SET replaces = 1 WHERE batch IS NOT NULL AND delivered <> '';
+ALTER TABLE local_task ADD COLUMN given TEXT NOT NULL DEFAULT '';
+ALTER TABLE local_task ADD COLUMN retries INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE local_task ADD COLUMN point TEXT NOT NULL DEFAULT '';
+ALTER TABLE local_task ADD COLUMN number INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE local_task ADD COLUMN listed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE local_task ADD COLUMN run_seconds REAL NOT NULL DEFAULT 0;
+ALTER TABLE local_task ADD COLUMN ran_on TEXT NOT NULL DEFAULT '';
+ALTER TABLE local_task ADD COLUMN message TEXT NOT NULL DEFAULT '';
+
 -- The versions that a batch's tasks can run on. Each goes with the last batch that has it.
 CREATE TABLE local_batch_version (
   batch INTEGER NOT NULL REFERENCES local_batch ON DELETE CASCADE,

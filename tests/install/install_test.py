@@ -77,7 +77,8 @@ class Installed(unittest.TestCase):
         script = 'source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _stoker "$1"; echo "${COMPREPLY[@]}"'
         cases = {"stoker d": "drain detach devices doctor", "stoker config ": "check show reload",
                  "stoker run --out x --cl": "--class --classes", "stoker log --f": "--follow", "stoker run ": "",
-                 "stoker run x -- --": "", "stokerd --gui": "--gui_rpc_port --gui_rpc_unix_domain"}
+                 "stoker run x -- --": "", "stoker sweep --ta": "--table",
+                 "stokerd --gui": "--gui_rpc_port --gui_rpc_unix_domain"}
         for line, offered in cases.items():
             words = line.split(" ")
             file = self.prefix / "share/bash-completion/completions" / words[0]

@@ -22,7 +22,7 @@
 
 namespace stoker::client::keeper {
 
-// A keeper starts in the slot, with the app's environment and standard streams, and these.
+// A keeper starts in the app's working folder, with the app's environment and standard streams, and these.
 constexpr int kListenerFd = 3;  ///< SOCK_SEQPACKET. One client is served at a time.
 constexpr int kRecordFd = 4;    ///< Receives the Record.
 constexpr int kRulesetFd = 5;   ///< A Landlock ruleset, if the Orders say `confined`.

@@ -55,6 +55,7 @@ Result<int> parse_and_run(const Command& program, std::vector<std::string> argum
     chosen = inner;
   }
   const auto dashes = std::ranges::find(arguments, "--");
+  const bool lacks_dashes = dashes == arguments.end() && !chosen->needed_after_dashes.empty();
   if (chosen->after_dashes != nullptr && dashes != arguments.end()) {
     chosen->after_dashes->assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
@@ -66,6 +67,8 @@ Result<int> parse_and_run(const Command& program, std::vector<std::string> argum
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
+    if (lacks_dashes)
+      return fail("{}; the {} follows `--`", error.what(), lower_case(chosen->needed_after_dashes));
     return fail("{}; --help shows the usage", error.what());
   }
   if (chosen->run) return chosen->run();

@@ -35,6 +35,7 @@ struct Command {
   /// If set, receives all that follows `--`.
   std::vector<std::string>* after_dashes = nullptr;
   std::string footer;
+  std::string needed_after_dashes;  ///< "COMMAND", if something must follow `--`.
 
   /// Null if there is none of that name.
   [[nodiscard]] const Command* subcommand(std::string_view wanted) const;

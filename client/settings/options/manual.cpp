@@ -33,7 +33,9 @@ std::string synopsis(const Command& command, const std::string& name) {
     if (option.required) words += " " + usage_of(option);
     if (!option.required && option.is_positional()) words += " [" + usage_of(option) + "]";
   }
-  if (command.after_dashes != nullptr) words += " [-- ARGUMENT...]";
+  if (command.after_dashes != nullptr)
+    words += command.needed_after_dashes.empty() ? " [-- ARGUMENT...]"
+                                                 : " -- " + command.needed_after_dashes + "...";
   return fmt::format(".B {}\n{}\n", name, as_roff(words));
 }
 

@@ -29,6 +29,8 @@ struct Desk : Scratch {
   }
 
   void use_rig(const std::string& rig) { environment = install_rig(rig, *this / "rig"); }
+  /// Also those of the machine that the test runs on.
+  void hide_cards() { use_rig(R"({"cards": []})"); }
 
   [[nodiscard]] Command start(const Words& words) const { return Command{words, environment, path()}; }
   [[nodiscard]] Finished stoker(const Words& words) const { return start(Words{kStoker} + words).wait(); }

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "client/batch/admission.h"
+#include "client/batch/results.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/no_descriptors.h"
 
@@ -136,6 +137,52 @@ TEST_F(LocalBatches, AVersionStaysForATaskThatAnEarlierRunLeft) {
   EXPECT_EQ(rows_in("version"), 0);
 }
 
+TEST_F(LocalBatches, AQueuedTaskGivesWayToAnotherOnlyWhenAsked) {
+  ASSERT_TRUE(project->set_suspended(true));
+  submit("r", {"1"}, {});
+  BatchRequest second{.program = root / "app", .arguments = {"2"}, .out = root / "r"};
+  EXPECT_THAT(project->submit(check_batch(second).value()).error().message,
+              testing::HasSubstr("still queued"));
+  second.again = true;
+  EXPECT_TRUE(project->submit(check_batch(second).value()));
+  EXPECT_EQ(project->unfinished(), 1);
+}
+
+TEST_F(LocalBatches, ALongSweepIsOneVersionAndReachesTheEngineInSlices) {
+  ASSERT_TRUE(project->set_suspended(true));
+  BatchRequest request{.program = root / "app",
+                       .arguments = {"{n}"},
+                       .out = root / "r",
+                       .class_name = "cpu",
+                       .sweep = Sweep{root.path(), {}, {"n"}, {"n"}}};
+  project->saves_late = true;
+  root.write("2099", "named by the last point");
+  for (int n = 0; n < 2100; ++n) request.sweep->points.push_back({std::to_string(n)});
+  ASSERT_TRUE(project->submit(check_batch(request).value()));
+  EXPECT_EQ(project->unfinished(), 2100);
+  EXPECT_LT(rows_in("task"), 2100);
+  EXPECT_TRUE(until([&] { return rows_in("task") == 2100; }));
+  EXPECT_THAT(LocalTables{store->db()}.find(root / "r/n=2099").value().value().given,
+              testing::HasSubstr("a?2099"));
+  EXPECT_EQ(rows_in("version"), 1);
+}
+
+TEST_F(LocalBatches, AReplacementCanBeRepeatedAfterACrash) {
+  root.write("r/a/out", "old");
+  root.write("r/a/stale", "");
+  const Delivery fresh{.slot = root.write("slot/out", "new").parent_path(),
+                       .folder = root / "r/a",
+                       .attempt = root / "r/.stoker/attempts/a",
+                       .stale = {"out", "stale"}};
+  for (int round = 0; round < 2; ++round) {
+    Delivery delivery = fresh;
+    ASSERT_TRUE(deliver_results(delivery));
+    EXPECT_THAT(delivery.names, testing::ElementsAre("out"));
+    EXPECT_EQ(root.read("r/a/out"), "new");
+    EXPECT_EQ(list_folder(root / "r/a").size(), 1);
+  }
+}
+
 TEST_F(LocalBatches, ShowSuspendAndAbortTheirTasksLikeAnySource) {
   WorkSource& source = *project;
   EXPECT_FALSE(source.info().listed);
@@ -157,7 +204,7 @@ TEST_F(LocalBatches, WithoutDescriptorsNoFolderPassesForEmpty) {
   {
     const test::NoDescriptors none;
     EXPECT_EQ(deliver_results(delivery).error().shortage, Shortage::kDescriptors);
-    EXPECT_EQ(admit({}, {}, delivery.slot, false).error().shortage, Shortage::kDescriptors);
+    EXPECT_EQ(admit(nullptr, {}, delivery.slot, {}).error().shortage, Shortage::kDescriptors);
   }
   ASSERT_TRUE(deliver_results(delivery));
   EXPECT_THAT(delivery.names, testing::ElementsAre("out"));

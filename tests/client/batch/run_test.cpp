@@ -53,11 +53,11 @@ TEST(Run, RedoesOnlyWhatChangedAndNeverOverwritesUnasked) {
   EXPECT_EQ(desk.read("r/a/out"), "new");
 
   desk.script("app", "echo changed > out");
-  EXPECT_THAT(desk.run({"app", "a"}).err, HasSubstr("app has changed since it did 1 task; --again"));
+  EXPECT_THAT(desk.run({"--keep", "app", "a"}).err, HasSubstr("app has changed, but --keep skips 1 task"));
   EXPECT_THAT(desk.run({"app", "a", "--", "-x"}).err,
               HasSubstr("results of another program or other arguments"));
   EXPECT_EQ(desk.read("r/a/out"), "new");
-  EXPECT_EQ(desk.run({"--again", "app", "a"}).status, 0);
+  EXPECT_EQ(desk.run({"app", "a"}).status, 0);
   EXPECT_EQ(desk.read("r/a/out"), "changed\n");
 }
 
@@ -71,6 +71,9 @@ TEST(Run, RefusesBeforeAnythingRuns) {
       {{"./absent", "a"}, "there is no program"},
       {{"./a", "a"}, "is not executable"},
       {{"./dos", "a"}, "Windows line ends"},
+      {{"sh", "app", "a"}, "sh would get no script"},
+      {{"app -x", "a"}, "PROGRAM is one word"},
+      {{"app", "a", "r"}, "is an INPUT, and would also get results"},
       {{"app", "a", "absent"}, "absent: No such file"},
       {{"app", "a", "other/a"}, "have the same name"},
       {{"app", "a", "mine"}, "already holds files"},
@@ -92,7 +95,7 @@ TEST(Run, RefusesBeforeAnythingRuns) {
 
 TEST(Run, AScriptThatIsInterruptedIsNotTakenAsDone) {
   const Desk desk{{"a"}};
-  desk.script("app", R"(trap 'exit 0' TERM; echo line >> out; echo began >> "$1/log"
+  desk.script("app", R"(trap 'exit 0' TERM; echo line | tee -a out own_log; echo began >> "$1/log"
 until [ -e "$1/go" ]; do sleep 0.01; done)");
   const Words words{"app", "a", "--", desk.path()};
   Command first = desk.start(Words{kStoker, "run", "--out", "r"} + words);
@@ -103,7 +106,41 @@ until [ -e "$1/go" ]; do sleep 0.01; done)");
   desk.write("go", "");
   EXPECT_EQ(desk.run(words).status, 0);
   EXPECT_EQ(desk.logged("began"), 2);
-  EXPECT_EQ(desk.read("r/a/out"), "line\n");
+  for (const char* name : {"out", "own_log", "stdout.txt"})
+    EXPECT_EQ(desk.read(Path{"r/a"} / name), "line\n");
+}
+
+TEST(Run, StopsWhenItsFolderIsRenamedAndCarriesOnUnderTheNewName) {
+  Desk desk{{"a"}};
+  desk.environment["DESK"] = desk.path();
+  desk.script("app",
+              R"(echo began >> "$DESK/log"; until [ -e "$DESK/go" ]; do sleep 0.01; done; cat in > out)");
+  Command first = desk.start({kStoker, "run", "--out", "old", "app", "a"});
+  ASSERT_TRUE(desk.await("began"));
+  ASSERT_TRUE(move_path(desk / "old", desk / "r"));
+  desk.write("go", "");
+  const Finished stopped = first.wait();
+  EXPECT_EQ(stopped.status, 1);
+  EXPECT_THAT(stopped.out, HasSubstr("old has been moved or deleted"));
+  EXPECT_EQ(desk.run({"app", "a"}).status, 0);
+  EXPECT_EQ(desk.read("r/a/out"), "a");
+}
+
+TEST(Run, AnAppThatIsKilledKeepsItsCheckpoint) {
+  const Desk desk{{"a"}};
+  const Words words{kScriptedApp, "a", "--", desk.path()};
+  Command first = desk.start(Words{kStoker, "run", "--out", "r"} + words);
+  ASSERT_TRUE(desk.await("a began"));
+  first.signal(SIGINT);
+  ASSERT_EQ(first.wait().status, 130);
+  desk.write("a.crash", "");
+  const Finished killed = desk.run(Words{"--retries", "1"} + words);
+  EXPECT_EQ(killed.status, 1);
+  EXPECT_THAT(killed.out, HasSubstr("The same command carries on from its checkpoint"));
+  ASSERT_TRUE(move_path(desk / "a.crash", desk / "a.go"));
+  EXPECT_EQ(desk.run(words).status, 0);
+  EXPECT_EQ(desk.logged("a loaded"), 1);
+  EXPECT_EQ(desk.logged("a resumed"), 3);
 }
 
 TEST(Run, StandsInForAServer) {

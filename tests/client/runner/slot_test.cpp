@@ -61,6 +61,18 @@ TEST(Slot, TemporaryFilesCountBeyondTheirAllowance) {
   }
 }
 
+TEST(Slot, ALocalTaskStartsCleanUnlessItHasACheckpoint) {
+  for (const bool checkpointed : {true, false}) {
+    const test::Scratch data;
+    for (const Path& name : {Path{"out"}, Path{"own/log"}, Path{kTmpName} / "half", Path{kStdoutName}})
+      data.write("slot" / name, "old");
+    data.write("results/half", "old");
+    ASSERT_TRUE(fill_slot(data / "slot", {.results_folder = data / "results"}, checkpointed));
+    EXPECT_EQ(list_folder(data / "slot").size(), checkpointed ? 4 : 0);
+    EXPECT_EQ(read_folder(data / "results").value().size(), checkpointed ? 1 : 0);
+  }
+}
+
 TEST(Slot, FollowsNoLinkThatTheAppPlanted) {
   const test::Scratch data;
   const Path secret = data.write("private/secret", "key");
@@ -68,11 +80,13 @@ TEST(Slot, FollowsNoLinkThatTheAppPlanted) {
   for (const char* name : {"in", "boinc_mmap_file"})
     std::filesystem::create_symlink(secret, data / "slot" / name);
   std::filesystem::create_symlink(data / "private", data / "slot/deep");
-  EXPECT_TRUE(fill_slot(data / "slot", {.files = {{"in", "x", Kind::kSoftLink}}}));
-  EXPECT_FALSE(fill_slot(data / "slot", {.files = {{"deep/secret", "x", Kind::kSoftLink}}}));
+  EXPECT_TRUE(fill_slot(data / "slot", {.files = {{"in", "x", Kind::kSoftLink}}, .boinc_app = true}));
+  EXPECT_FALSE(
+      fill_slot(data / "slot", {.files = {{"deep/secret", "x", Kind::kSoftLink}}, .boinc_app = true}));
   ASSERT_TRUE(make_folders(data / "project"));
   std::filesystem::create_symlink(secret, data / "project/input");
   EXPECT_FALSE(fill_slot(data / "slot", {.files = {{"copy", "../project/input", Kind::kCopy}},
+                                         .boinc_app = true,
                                          .confinement = {{data / "project"}}}));
   EXPECT_FALSE(Channels::open(data / "slot"));
   EXPECT_TRUE(Channels::create(data / "slot"));

@@ -1,0 +1,230 @@
+#include "client/batch/given.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+
+namespace stoker::client {
+namespace {
+
+using Role = GivenFile::Role;
+using Fate = GivenFile::Fate;
+
+/// An argument may name a folder by chance, and is looked at again after each task.
+constexpr std::size_t kMostEntriesOfArgument = 20'000;
+constexpr std::size_t kMostEntriesOfInput = 1'000'000;
+
+const GivenFile* find_word(const GivenFiles& files, std::string_view word) {
+  const auto found = std::ranges::find_if(
+      files, [&](const GivenFile& file) { return file.word == word && file.role != Role::kOwn; });
+  return found == files.end() ? nullptr : &*found;
+}
+
+bool looks_like_settings(std::string_view name) {
+  constexpr std::array kEndings{".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".gin"};
+  return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
+}
+
+/// The parts of an argument that may name a file: `FILE`, `--flag=FILE`, `@FILE`, `A,B` or a shell's script.
+GivenFiles words_of(std::string_view argument) {
+  GivenFiles words;
+  const auto add = [&](std::string_view word, Role role) {
+    if (word.empty() || find_word(words, word) != nullptr) return;
+    words.push_back(
+        {std::string{word}, looks_like_script(word) || looks_like_settings(word) ? Role::kScript : role});
+  };
+  add(argument, Role::kArgument);
+  if (argument.starts_with('@')) add(argument.substr(1), Role::kArgument);
+  constexpr std::string_view kShellMarks = " \t\n'\";<>|&()";
+  const std::size_t equals = argument.find('=');
+  if (equals < argument.find_first_of(kShellMarks)) add(argument.substr(equals + 1), Role::kArgument);
+  for (std::string_view rest = argument; !rest.empty();) {
+    const std::size_t end =
+        std::min({rest.find_first_of(kShellMarks), rest.find_first_of("=,:"), rest.size()});
+    add(rest.substr(0, end), Role::kInText);
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+  return words;
+}
+
+bool is_worth_a_look(const Path& path, Role role) {
+  struct stat status {};
+  return !path.empty() && ::stat(path.c_str(), &status) == 0 &&
+         (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && role != Role::kInText));
+}
+
+bool is_input(const GivenFile& file, const GivenEvidence& evidence) {
+  return file.role == Role::kScript || evidence.steady.contains(file.word);
+}
+
+bool has_differed(const GivenFile& then, const GivenFile* now) {
+  return now == nullptr ? then.role != Role::kInText && !then.stamp.touch.empty()
+                        : now->stamp.content != then.stamp.content;
+}
+
+const GivenFile* first_new(const GivenFiles& then, const GivenFiles& now) {
+  const auto found = std::ranges::find_if(now, [&](const GivenFile& file) {
+    return file.role != Role::kOwn && file.role != Role::kInText && find_word(then, file.word) == nullptr;
+  });
+  return found == now.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::string encode_given(const GivenFiles& files) {
+  std::string text = "1";
+  for (const GivenFile& file : files) {
+    text.append({'\0', static_cast<char>(file.role), static_cast<char>(file.fate)}).append(file.word);
+    text.append(1, '\0').append(file.stamp.content).append(1, '\0').append(file.stamp.touch);
+  }
+  return text;
+}
+
+GivenFiles decode_given(std::string_view text) {
+  GivenFiles files;
+  const std::vector<std::string_view> fields = split(text, '\0');
+  for (std::size_t at = 1; at + 2 < fields.size() && fields[at].size() >= 2; at += 3) {
+    files.push_back({std::string{fields[at].substr(2)},
+                     static_cast<Role>(fields[at][0]),
+                     static_cast<Fate>(fields[at][1]),
+                     {std::string{fields[at + 1]}, std::string{fields[at + 2]}}});
+  }
+  return files;
+}
+
+bool looks_like_script(std::string_view name) {
+  constexpr std::array kEndings{".py", ".sh", ".bash", ".R", ".jl", ".pl",
+                                ".rb", ".js", ".lua",  ".m", ".jar"};
+  return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
+}
+
+GivenFinder::GivenFinder(const BatchRequest& request)
+    : folder_(request.sweep ? request.sweep->folder : Path{}),
+      out_(request.out),
+      templates_(templates_of(request)) {
+  // The INPUT itself is looked at under its own role.
+  std::erase_if(templates_, [&](const std::string& text) {
+    return !request.sweep && (text == "{input}" || text.ends_with("={input}"));
+  });
+}
+
+StampScope GivenFinder::scope(Role role) const {
+  return {out_, role == Role::kOwn ? kMostEntriesOfInput : kMostEntriesOfArgument};
+}
+
+Path GivenFinder::path_of(std::string_view word) const {
+  if (word == "/" || word.starts_with("/proc/") || word.starts_with("/sys/")) return {};
+  if (word.starts_with("/dev/") && !word.starts_with("/dev/shm/")) return {};
+  if (word.starts_with('/')) return word;
+  return folder_.empty() ? Path{} : Path{fmt::format("{}/{}", folder_.native(), word)};
+}
+
+Result<GivenFiles> GivenFinder::stamp_words(const std::string& argument) {
+  GivenFiles files;
+  for (GivenFile& file : words_of(argument)) {
+    const std::string_view top = std::string_view{file.word}.substr(0, file.word.find('/'));
+    if (!top.empty() && (folder_.empty() || !listing_.may_hold(top))) continue;
+    const Path path = path_of(file.word);
+    if (!is_worth_a_look(path, file.role)) continue;
+    auto stamp = stamp_of(path, scope(file.role));
+    if (!stamp && stamp.error().shortage != Shortage::kNone) return fail(stamp.error());
+    if (!stamp) continue;
+    file.stamp = std::move(*stamp);
+    files.push_back(std::move(file));
+  }
+  return files;
+}
+
+Result<GivenFiles> GivenFinder::named(const Placeholders& values) {
+  GivenFiles files;
+  for (const std::string& text : templates_) {
+    std::string argument = fill_in(text, values, !folder_.empty());
+    auto known = by_argument_.find(argument);
+    if (known == by_argument_.end()) {
+      auto stamped = stamp_words(argument);
+      STOKER_TRY(stamped);
+      if (stamped->empty() && argument != text) continue;
+      known = by_argument_.emplace(std::move(argument), std::move(*stamped)).first;
+    }
+    for (const GivenFile& file : known->second) {
+      if (find_word(files, file.word) == nullptr) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+std::string GivenFinder::look_at_start(const std::string& given,
+                                       const std::map<std::string, Stamp>& folders) const {
+  if (given.empty()) return given;
+  GivenFiles files = decode_given(given);
+  for (GivenFile& file : files) {
+    if (file.role == Role::kOwn) continue;
+    if (file.stamp.is_folder()) {
+      if (const auto found = folders.find(file.word); found != folders.end()) file.stamp = found->second;
+    } else if (std::string touch = touch_of(path_of(file.word), {}); touch != file.stamp.touch) {
+      file.stamp = {"", std::move(touch)};  // look_again() reads it.
+    }
+  }
+  return encode_given(files);
+}
+
+GivenFiles GivenFinder::look_again(GivenFiles before, const Placeholders& values) const {
+  for (GivenFile& file : before) {
+    const Path path = file.role == Role::kOwn ? Path{file.word} : path_of(file.word);
+    const bool steady = file.stamp.is_blind() || touch_of(path, scope(file.role)) == file.stamp.touch;
+    file.fate = steady ? Fate::kSteady : Fate::kChanged;
+    if ((!steady || file.stamp.content.empty()) && file.role != Role::kOwn)
+      file.stamp = stamp_of(path, scope(file.role)).value_or(Stamp{});
+  }
+  for (const std::string& text : templates_) {
+    for (const GivenFile& file : words_of(fill_in(text, values, !folder_.empty()))) {
+      if (find_word(before, file.word) == nullptr && is_worth_a_look(path_of(file.word), file.role))
+        before.push_back({file.word, file.role, Fate::kCreated});
+    }
+  }
+  return before;
+}
+
+void GivenEvidence::add(const GivenFiles& files) {
+  for (const GivenFile& file : files) {
+    if (file.role != Role::kOwn) (file.fate == Fate::kSteady ? steady : written).insert(file.word);
+  }
+}
+
+GivenVerdict compare_done(const GivenFiles& then, const GivenFiles& now, const GivenEvidence& evidence) {
+  GivenVerdict verdict;
+  for (const GivenFile& file : then) {
+    const bool own = file.role == Role::kOwn;
+    if (file.fate == Fate::kChanged && !own && !is_input(file, evidence)) {
+      verdict.outputs.push_back(file.word);
+    } else if (file.fate == Fate::kChanged ||
+               (file.fate == Fate::kSteady && !own && has_differed(file, find_word(now, file.word)))) {
+      return {.changed = true, .example = file.word};
+    }
+  }
+  if (const GivenFile* fresh = first_new(then, now)) return {.changed = true, .example = fresh->word};
+  return verdict;
+}
+
+GivenVerdict compare_unfinished(const GivenFiles& then, const GivenFiles& now, const GivenEvidence& evidence,
+                                const GivenFinder& finder) {
+  // Also an edit that has been undone, since the task may have seen it.
+  const auto touch = [](const GivenFile& file) { return std::string_view{file.stamp.touch}; };
+  GivenVerdict verdict{.differs = !std::ranges::equal(then, now, {}, touch, touch)};
+  for (const GivenFile& file : then) {
+    if (file.role == Role::kOwn || file.fate == Fate::kCreated) continue;
+    if (file.fate != Fate::kChanged && !has_differed(file, find_word(now, file.word))) continue;
+    const bool may_be_output = file.fate == Fate::kChanged || file.stamp.is_folder() ||
+                               evidence.written.contains(file.word) ||
+                               has_only_grown(finder.path_of(file.word), file.stamp);
+    if (is_input(file, evidence) || !may_be_output) return {.changed = true, .example = file.word};
+    verdict.differs = true;
+    verdict.outputs.push_back(file.word);
+  }
+  return verdict;
+}
+
+}  // namespace stoker::client

@@ -1,0 +1,260 @@
+#include "client/batch/plan.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "client/batch/admission.h"
+#include "client/batch/given.h"
+#include "client/batch/job.h"
+#include "client/batch/task_list.h"
+
+namespace stoker::client {
+namespace {
+
+constexpr std::size_t kMostOutputsNamed = 3;
+
+/// Paths are relative where they can be, so that DIR can be moved along with the program.
+std::string command_digest(const BatchRequest& request) {
+  std::vector<std::string> parts{request.program.lexically_relative(request.out),
+                                 digest_of(request.arguments)};
+  if (request.sweep) {
+    const Path near = request.program.lexically_relative(request.sweep->folder);
+    parts.front() = near.native().starts_with("..") ? request.program : near;
+    parts.push_back(request.sweep->folder.lexically_relative(request.out));
+  }
+  for (const auto& [name, value] : request.terms.environment) parts.insert(parts.end(), {name, value});
+  return digest_of(parts);
+}
+
+bool names_files(const LocalTask& row) {
+  return std::ranges::any_of(decode_given(row.given),
+                             [](const GivenFile& file) { return file.role != GivenFile::Role::kOwn; });
+}
+
+class Planner {
+ public:
+  Planner(const Batch& batch, const Path& data_dir, const UnderWay& under_way)
+      : batch_(batch),
+        request_(batch.request),
+        under_way_(under_way),
+        prefix_(stored_out(request_, data_dir) / ""),
+        command_(command_digest(request_)),
+        uses_index_(request_.sweep && uses_placeholder(request_, "index")),
+        finder_(request_) {}
+
+  Result<> load(LocalTables& tables) {
+    if (request_.sweep) {
+      auto rows = tables.below(prefix_);
+      STOKER_TRY(rows);
+      for (LocalTask& row : *rows) remember(std::move(row));
+      return {};
+    }
+    for (const WorkUnit& unit : batch_.units) {
+      auto row = tables.find(prefix_ + unit.name);
+      STOKER_TRY(row);
+      if (*row) remember(std::move(**row));
+    }
+    return {};
+  }
+
+  Result<BatchPlan> plan() && {
+    if (request_.sweep && last_number_ == 0) STOKER_TRY(check_task_list_is_free(request_.out));
+    std::vector<std::string> problems;
+    plan_.wanted.reserve(batch_.units.size());
+    for (std::size_t at = 0; at < batch_.units.size(); ++at) {
+      if (const Result<> taken = take(batch_.units[at], at + 1); !taken)
+        problems.push_back(taken.error().message);
+    }
+    if (!problems.empty()) return fail_listing(std::move(problems));
+    for (auto& [folder, row] : earlier_) {
+      if (request_.sweep && std::exchange(row.listed, false)) plan_.relisted.push_back(std::move(row));
+    }
+    plan_.admitted.queued = plan_.wanted.size();
+    write_notes();
+    return std::move(plan_);
+  }
+
+ private:
+  void remember(LocalTask row) {
+    if (row.state == LocalTask::State::kDone) evidence_.add(decode_given(row.given));
+    last_number_ = std::max(last_number_, row.number);
+    std::string folder = row.folder;
+    earlier_.emplace(std::move(folder), std::move(row));
+  }
+
+  Result<> take(const WorkUnit& unit, std::size_t position) {
+    LocalTask row{.folder = prefix_ + unit.name,
+                  .input = unit.input,
+                  .command = command_,
+                  .input_stamp = unit.input_stamp,
+                  .program_stamp = batch_.program_stamp,
+                  .given = unit.given,
+                  .point = unit.point,
+                  .listed = request_.sweep.has_value()};
+    auto node = earlier_.extract(row.folder);
+    LocalTask* earlier = node ? &node.mapped() : nullptr;
+    if (request_.sweep)
+      row.number = earlier != nullptr && earlier->number > 0 ? earlier->number : ++last_number_;
+    if (uses_index_ && row.number != static_cast<std::int64_t>(position)) STOKER_TRY(find_given_again(row));
+
+    if (earlier == nullptr && !listing_.may_hold(unit.name)) {
+      plan_.wanted.push_back(std::move(row));
+      return {};
+    }
+    const GivenVerdict verdict = earlier != nullptr ? compare(*earlier, row) : GivenVerdict{};
+    const bool done = earlier != nullptr && earlier->state == LocalTask::State::kDone;
+    const auto admission = admit(earlier, row, request_.out / unit.name,
+                                 {.again = request_.again,
+                                  .changed = verdict.changed && !(done && request_.keep),
+                                  .queued = earlier != nullptr && under_way_.is_queued(*earlier)});
+    STOKER_TRY(admission);
+    if (*admission == Admission::kSkip || *admission == Admission::kResume)
+      outputs_.insert(verdict.outputs.begin(), verdict.outputs.end());
+    if (*admission == Admission::kSkip) {
+      skip(std::move(*earlier), row, verdict);
+      return {};
+    }
+    if (done && verdict.changed && !request_.again && redone_++ == 0) cause_ = verdict.example;
+    if (earlier != nullptr) row.delivered = earlier->delivered;
+    row.replaces = *admission == Admission::kReplace;
+    if (*admission == Admission::kResume) {
+      row.id = earlier->id;
+      row.suspended = earlier->suspended;
+      row.replaces = earlier->replaces;
+      if (verdict.differs && under_way_.begun.contains(earlier->name())) keep_stamps(*earlier, row);
+    } else if (earlier != nullptr) {
+      plan_.admitted.displaces = true;
+      if (!row.replaces && row.delivered.empty() &&
+          earlier->batch) {  // A crash may have cut its delivery short.
+        for (const Path& entry : list_folder(request_.out / unit.name))
+          row.delivered.push_back(entry.filename());
+      }
+      if (earlier->batch) plan_.outdated.push_back(std::move(*earlier));
+    }
+    plan_.wanted.push_back(std::move(row));
+    return {};
+  }
+
+  void skip(LocalTask earlier, const LocalTask& row, const GivenVerdict& verdict) {
+    ++plan_.admitted.done;
+    plan_.admitted.done_by_other_build += earlier.program_stamp != row.program_stamp ? 1 : 0;
+    if (verdict.changed && kept_++ == 0) cause_ = verdict.example;
+    const bool learns_folder = earlier.given.empty() && Stamp{earlier.input_stamp}.is_blind();
+    if (learns_folder || (earlier.given.empty() && names_files(row))) ++unnoted_;
+    if (earlier.listed == row.listed && earlier.point == row.point && !learns_folder) return;
+    if (learns_folder) earlier.input_stamp = row.input_stamp;
+    earlier.listed = row.listed;
+    earlier.point = row.point;
+    plan_.relisted.push_back(std::move(earlier));
+  }
+
+  [[nodiscard]] GivenVerdict compare(const LocalTask& earlier, const LocalTask& row) const {
+    // The first release gave every folder the same stamp, and noted no other file.
+    const bool unnoted = earlier.given.empty();
+    if (earlier.input_stamp != row.input_stamp && !(unnoted && Stamp{earlier.input_stamp}.is_blind()))
+      return {.changed = true, .example = row.input};
+    if (earlier.program_stamp != row.program_stamp) return {.changed = true, .example = request_.program};
+    if (unnoted) return {};
+    const GivenFiles then = decode_given(earlier.given);
+    const GivenFiles now = decode_given(row.given);
+    if (earlier.state == LocalTask::State::kDone) return compare_done(then, now, evidence_);
+    GivenVerdict verdict = compare_unfinished(then, now, evidence_, finder_);
+    // Only work that would be lost is worth the doubt.
+    const bool goes_on = under_way_.is_queued(earlier) || under_way_.checkpointed.contains(earlier.name()) ||
+                         request_.terms.resumable;
+    verdict.changed = verdict.changed || (verdict.differs && !goes_on);
+    return verdict;
+  }
+
+  /// So that the task's end still finds what has changed since its start.
+  static void keep_stamps(const LocalTask& earlier, LocalTask& row) {
+    const auto is_own = [](const GivenFile& file) { return file.role == GivenFile::Role::kOwn; };
+    GivenFiles files = decode_given(row.given);
+    std::erase_if(files, std::not_fn(is_own));
+    for (GivenFile& file : decode_given(earlier.given)) {
+      if (file.fate == GivenFile::Fate::kChanged) file.stamp.touch.clear();
+      if (!is_own(file) && file.fate != GivenFile::Fate::kCreated) files.push_back(std::move(file));
+    }
+    row.given = encode_given(files);
+  }
+
+  Result<> find_given_again(LocalTask& row) {
+    return finder_.named(task_placeholders(row)).map([&](GivenFiles files) {
+      for (GivenFile& file : decode_given(row.given)) {
+        if (file.role == GivenFile::Role::kOwn) files.push_back(std::move(file));
+      }
+      row.given = encode_given(files);
+    });
+  }
+
+  void write_notes() {
+    std::vector<std::string>& notes = plan_.admitted.notes = batch_.notes;
+    if (redone_ > 0) {
+      notes.push_back(fmt::format("{} has changed, so {} will be done again; --keep would skip what is done",
+                                  cause_, count_of(redone_, "task")));
+    }
+    if (kept_ > 0)
+      notes.push_back(fmt::format("{} has changed, but --keep skips {}", cause_, count_of(kept_, "task")));
+    if (!outputs_.empty()) {
+      std::vector<std::string> named{outputs_.begin(), outputs_.end()};
+      if (named.size() > kMostOutputsNamed) {
+        named.resize(kMostOutputsNamed);
+        named.push_back(fmt::format("{} more", outputs_.size() - kMostOutputsNamed));
+      }
+      notes.push_back(fmt::format(
+          "the tasks seem to write to {}, so an edit of yours there cannot be told from theirs; after one, "
+          "add --again",
+          join(named, ", ")));
+    }
+    if (unnoted_ > 0) {
+      notes.push_back(fmt::format(
+          "an earlier release did {} without noting folders or the files in arguments; if those have "
+          "changed, add --again",
+          count_of(unnoted_, "task")));
+    }
+    if (plan_.admitted.done > kept_) {
+      notes.emplace_back(
+          "only the command and the files that it names are compared; if anything else that the skipped "
+          "tasks read has changed, add --again");
+    }
+  }
+
+  const Batch& batch_;
+  const BatchRequest& request_;
+  const UnderWay& under_way_;
+  std::string prefix_;  ///< Of the rows' folders.
+  std::string command_;
+  bool uses_index_;
+  GivenFinder finder_;
+  FolderListing listing_{request_.out};
+  std::unordered_map<std::string, LocalTask> earlier_;  ///< By folder. A unit takes its row out.
+  GivenEvidence evidence_;
+  std::int64_t last_number_ = 0;
+  BatchPlan plan_;
+
+  // For the notes.
+  std::size_t redone_ = 0;
+  std::size_t kept_ = 0;
+  std::size_t unnoted_ = 0;
+  std::string cause_;
+  std::set<std::string> outputs_;
+};
+
+}  // namespace
+
+std::string digest_of(const std::vector<std::string>& parts) { return md5_hex(join(parts, {"\0", 1})); }
+
+Path stored_out(const BatchRequest& request, const Path& data_dir) {
+  return request.out == data_dir.parent_path() ? ".." : request.out;
+}
+
+Result<BatchPlan> plan_batch(const Batch& batch, LocalTables* tables, const Path& data_dir,
+                             const UnderWay& under_way) {
+  Planner planner{batch, data_dir, under_way};
+  if (tables != nullptr) STOKER_TRY(planner.load(*tables));
+  return std::move(planner).plan();
+}
+
+}  // namespace stoker::client
