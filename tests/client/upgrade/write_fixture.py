@@ -170,7 +170,8 @@ def main() -> None:
         write_daemon(programs, Path(scratch))
         write_run(programs, Path(scratch, "run"))
         # Passwords, and what describes this machine.
-        left_out = shutil.ignore_patterns("*.cfg", "boinc_socket", "lockfile", "init_data.xml")
+        left_out = shutil.ignore_patterns("*.cfg", "boinc_socket", "lockfile", "init_data.xml", "master_*.xml",
+                                          "sched_re*.xml", "stdoutdae.txt")
         shutil.copytree(scratch, fixture, symlinks=True, ignore=left_out)
 
 
