@@ -18,9 +18,10 @@ from pathlib import Path
 from harness import Failure, Skip
 from harness.host import TESTS, Host
 from harness.report import Figures, print_table, show
-from measures import gpu, handoff, idle, noop, queue, sharing
+from measures import gpu, handoff, idle, noop, queue, sharing, sweep, table
 
-MEASURES = {"gpu": gpu, "sharing": sharing, "handoff": handoff, "idle": idle, "queue": queue, "noop": noop}
+MEASURES = {"gpu": gpu, "sharing": sharing, "sweep": sweep, "handoff": handoff, "idle": idle, "queue": queue,
+            "noop": noop, "table": table}
 
 
 def at_least(least):
@@ -43,8 +44,9 @@ def parse():
         help=f"a row of gpu; may be repeated (default: {', '.join(gpu.ROWS)})")
     add("--queued", type=at_least(100), action="append", metavar="N",
         help="a depth for queue; may be repeated (default: 1000, 10000 and 100000; BOINC gets those up to 10000)")
-    add("--tasks", type=at_least(2), metavar="N", help="for gpu (default: 30), handoff (31) and noop (5000)")
-    add("--repeats", type=at_least(1), default=3, metavar="N", help="runs of each command in noop (default: 3)")
+    add("--tasks", type=at_least(2), metavar="N",
+        help="for gpu (default: 30), handoff (31), noop (5000) and table (100000)")
+    add("--repeats", type=at_least(1), default=3, metavar="N", help="runs of a command in noop and table (default: 3)")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
     add("--build", type=Path, default=TESTS.parent / "build", metavar="DIR",
         help="use the programs built in DIR, and install and build nothing")
@@ -52,6 +54,7 @@ def parse():
     add("--dir", type=Path, default=Path("/var/tmp"), help="where to work, on a real disk (default: /var/tmp)")
     add("--keep", action="store_true", help="keep the logs there even if no run fails")
     sharing.add_options(parser.add_argument_group("sharing").add_argument)
+    sweep.add_options(parser.add_argument_group("sweep").add_argument)
     options = parser.parse_intermixed_args()
     for name in set(options.measures) - set(MEASURES):
         parser.error(f"{name} is not a measure; there are {', '.join(MEASURES)}")

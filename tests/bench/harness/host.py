@@ -25,6 +25,13 @@ def output_of(command, **how):
     return done.stdout
 
 
+def new_user(folder: Path) -> dict[str, str]:
+    """The variables under which a batch has default settings, and remembers no tuning."""
+    for name in "state", "rules":
+        (folder / name).mkdir()
+    return {"XDG_STATE_HOME": str(folder / "state"), "STOKER_DIR": str(folder / "rules")}
+
+
 class Host:
     def __init__(self, build, boinc, scratch):
         self.build, self.boinc, self.scratch = build, boinc, scratch

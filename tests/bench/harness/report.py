@@ -27,7 +27,8 @@ class Figures(dict):
             return
         both = [self[run][name], self.get(peer, {}).get(name)]
         needed = both[:holds.__code__.co_argcount]
-        result = "not judged" if None in needed else "met" if holds(*needed) else "MISSED"
+        held = None if None in needed else holds(*needed)
+        result = "not judged" if held is None else "met" if held else "MISSED"
         yield Verdict(f"{run}: {name}", both[0], f"{show(both[1])} ({peer})" if peer in self else "-", target, result)
 
 

@@ -1,5 +1,6 @@
-"""`stoker run` on tasks that do nothing, beside GNU parallel and xargs."""
+"""`stoker run` and `stoker sweep` on tasks that do nothing, beside GNU parallel and xargs."""
 
+import csv
 import os
 import resource
 import shutil
@@ -34,6 +35,17 @@ def stoker_run(host, folder, names):
     return took
 
 
+def stoker_sweep(host, folder, names):
+    out = host.folder() / "out"
+    command = [host.built("bin/stoker"), "sweep", "--out", out, "--lines", "-", "--", shutil.which("true"), "{line}"]
+    took = timed(command, folder, names)
+    with (out / "tasks.csv").open(encoding="utf-8-sig", newline="") as table:
+        done = sum(row["outcome"] == "done" for row in csv.DictReader(table))
+    if done != len(names):
+        raise Failure(f"{out}/tasks.csv lists {done} of {len(names)} tasks as done")
+    return took
+
+
 def peer_run(command, folder, names):
     if not shutil.which(command[0]):
         raise Skip(f"{command[0]} is not installed")
@@ -51,11 +63,13 @@ def runs(host, options):
     for name in names:
         (folder / name).touch()
     for label, run in {"stoker run": partial(stoker_run, host),
+                       "stoker sweep": partial(stoker_sweep, host),
                        "GNU parallel": partial(peer_run, ["parallel", "-j2"]),
                        "xargs": partial(peer_run, ["xargs", "-P2", "-n1"])}.items():
-        yield label, label != "stoker run", partial(measure, run, folder, names, options.repeats)
+        yield label, not label.startswith("stoker"), partial(measure, run, folder, names, options.repeats)
 
 
 def verdicts(figures):
-    yield from figures.judge("stoker run", SECONDS, "GNU parallel", "less", lambda ours, peer: ours < peer)
-    yield from figures.judge("stoker run", SECONDS, "xargs", "at most 4 times", lambda ours, peer: ours <= 4 * peer)
+    for label in "stoker run", "stoker sweep":
+        yield from figures.judge(label, SECONDS, "GNU parallel", "less", lambda ours, peer: ours < peer)
+        yield from figures.judge(label, SECONDS, "xargs", "at most 4 times", lambda ours, peer: ours <= 4 * peer)
