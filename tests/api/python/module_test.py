@@ -1,4 +1,4 @@
-"""The Python module, in scripts that are run by hand and by `stoker run`."""
+"""The Python module, in scripts that are run by hand and by `stoker run` and in a sweep."""
 
 import os
 import shutil
@@ -98,6 +98,26 @@ class Module(unittest.TestCase):
                 self.assertIn("resuming", self.end(self.begin(self.app)))
                 self.assertEqual((self.read("out"), self.read("rows")), (ALL_ROWS, "0123456456789"))
                 self.assertFalse((self.folder / "stoker_checkpoint").exists())
+
+    def test_in_a_sweep_each_point_resumes_from_its_own_checkpoint(self) -> None:
+        self.write("""
+            stoker.start()
+            _, flag, point, folder = sys.argv
+            with open(f"{folder}/rows", "a") as out, stoker.lease():
+                for row in range(stoker.load_checkpoint() or 0, 10):
+                    if row == 4:
+                        stoker.save_checkpoint(row)
+                    print(row, file=out, flush=row > 5)
+                    (HERE / f"steps{point}").open("a").write(str(row))
+                    if row == 7 and first_time(point):
+                        os.kill(os.getpid(), 9)
+        """)
+        for status in 1, 0:
+            self.end(self.begin(STOKER, "sweep", "--out", "runs", "--set", "n=1,2", "--",
+                                sys.executable, "app.py", "--device", "{n}", "{out}"), status)
+        for point in "1", "2":
+            self.assertEqual(self.read(f"runs/n={point}/rows"), ALL_ROWS)
+            self.assertEqual(self.read(f"steps{point}"), "01234567456789")
 
     def test_a_stop_that_is_swallowed_or_falls_on_a_thread_is_no_success(self) -> None:
         self.write("""
