@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "client/batch/arguments.h"
 #include "sched/rules.h"
 
 namespace stoker::client {
@@ -55,6 +56,15 @@ std::string class_for(std::span<const Device> cards) {
   return any(is_opencl_gpu) ? "opencl" : "cpu";
 }
 
+/// Only NVIDIA's driver lets Stoker hide cards, and a program that sees several takes the first.
+bool would_crowd_one_card(const Batch& batch, std::span<const Device> devices) {
+  const auto is_unhidden = [](const Device& card) {
+    return card.kind != coproc::DeviceKind::kCpu && !card.cuda && !card.opencl.empty();
+  };
+  return batch.request.sweep && batch.app.versions.front().plan_class.api == sched::Api::kOpenCl &&
+         !names_cards(batch.request) && std::ranges::count_if(devices, is_unhidden) > 1;
+}
+
 Result<> keep_runnable(LocalApp& app, const sched::Host& host, std::span<const Device> devices) {
   std::string refusals;
   std::erase_if(app.versions, [&](const LocalVersion& version) {
@@ -101,6 +111,11 @@ Result<> fit_to_host(Batch& batch, const sched::Host& host, std::span<const Devi
       return fail("this host has no card, which the command needs; `stoker doctor` may say why");
     STOKER_TRY(app);
     batch.app = std::move(*app);
+  }
+  if (would_crowd_one_card(batch, devices)) {
+    batch.notes.emplace_back(
+        "only NVIDIA's cards can be hidden from a task, so these may all take the first; tell them their "
+        "own with {device}, in an argument or in --env");
   }
   return keep_runnable(batch.app, host, *cards);
 }

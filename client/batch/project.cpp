@@ -37,8 +37,11 @@ LocalProject::LocalProject(Loop& loop, Store& store, Engine& engine, Path data_d
 
 Result<> LocalProject::offer_project() {
   const std::string name{kLocalUrl};
-  const sched::ProjectTraits traits{
-      .limits_failures = false, .numbers_tasks = true, .named_with_apps = false, .own_work = true};
+  const sched::ProjectTraits traits{.limits_failures = false,
+                                    .numbers_tasks = true,
+                                    .named_with_apps = false,
+                                    .own_work = true,
+                                    .strict_memory = true};
   return engine_.put_project(*this, {.url = name, .name = name, .suspended = suspended_, .traits = traits})
       .map([&](ProjectId id) { id_ = id; });
 }

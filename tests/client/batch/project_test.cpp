@@ -167,6 +167,27 @@ TEST_F(LocalBatches, ALongSweepIsOneVersionAndReachesTheEngineInSlices) {
   EXPECT_EQ(rows_in("version"), 1);
 }
 
+TEST_F(LocalBatches, WhatTasksAreSaidToNeedIsKeptForThem) {
+  root.script("app", "sleep 600");
+  const std::vector<std::pair<TaskTerms, std::size_t>> cases{
+      {{}, 2}, {{.memory = gib(5)}, 1}, {{.cpus = 2}, 1}};
+  for (const auto& [terms, at_once] : cases) {
+    const BatchRequest request{.program = root / "app",
+                               .inputs = {root / "a", root / "b"},
+                               .out = root / "r",
+                               .again = true,
+                               .terms = terms};
+    ASSERT_TRUE(project->submit(check_batch(request).value()));
+    ASSERT_TRUE(until([&, &least = at_once] { return engine->active_tasks().size() >= least; }));
+    // Long enough for the tasks to be measured, and found to use next to nothing.
+    for (int second = 0; second < 30; ++second) {
+      clock.advance(Seconds{1});
+      ASSERT_TRUE(until([] { return true; }));
+    }
+    EXPECT_EQ(engine->active_tasks().size(), at_once);
+  }
+}
+
 TEST_F(LocalBatches, AReplacementCanBeRepeatedAfterACrash) {
   root.write("r/a/out", "old");
   root.write("r/a/stale", "");

@@ -101,6 +101,12 @@ TEST_F(Sweeps, EachTaskSeesOnlyItsCard) {
   EXPECT_EQ(chosen, both);
 }
 
+TEST_F(Sweeps, SayWhenCardsCannotBeHidden) {
+  desk_.use_rig("intel-igpu-arc");
+  EXPECT_THAT(sweep({"--dry-run", "--", "true"}).err, HasSubstr("these may all take the first"));
+  EXPECT_THAT(sweep({"--dry-run", "--", "true", "{device}"}).err, Not(HasSubstr("note:")));
+}
+
 TEST_F(Sweeps, RefuseWhatCannotBeMeant) {
   take_turns();
   desk_.script("app", "echo ran >> log");
