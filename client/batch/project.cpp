@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "client/batch/cancel.h"
 #include "client/batch/given.h"
 #include "client/batch/job.h"
 #include "client/batch/posts.h"
@@ -244,6 +245,29 @@ Result<> LocalProject::suspend_task(const std::string& name, bool suspended) {
 
 void LocalProject::abort_task(const std::string& name, int exit_status, const std::string& why) {
   if (const auto task = queue_.find(name)) engine_.abort_task(*task, exit_status, why);
+}
+
+Result<std::size_t> LocalProject::suspend_below(const std::string& prefix, bool suspended) {
+  STOKER_TRY(queue_.catch_up());
+  std::size_t changed = 0;
+  const auto change_all = [&]() -> Result<> {
+    for (const auto& [id, task] : queue_.all()) {
+      if (task.row.prefix() != prefix || task.row.suspended == suspended) continue;
+      STOKER_TRY(suspend_task(task.name, suspended));
+      ++changed;
+    }
+    return {};
+  };
+  return store_.db().transaction(change_all).map([&] { return changed; });
+}
+
+Result<std::size_t> LocalProject::cancel_below(const std::string& prefix) {
+  return cancel_tasks(prefix, queue_, store_.db(), engine_).map([this](const Cancelled& cancelled) {
+    for (const LocalQueue::Offer& offer : cancelled.offers) relist(offer->request);
+    free_closed_batches();
+    lists_.flush();
+    return cancelled.tasks;
+  });
 }
 
 Result<> LocalProject::set_suspended(bool suspended) {

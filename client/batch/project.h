@@ -26,6 +26,11 @@ class LocalProject : public WorkSource {
   /// Brings each `tasks.csv` up to date. Loop::working() tells when that is over.
   void flush_lists() { lists_.flush(); }
 
+  void each_unfinished(const std::function<void(const OpenTask&)>& visit) const { queue_.each(visit); }
+  // For the unfinished tasks with this LocalTask::prefix(). Each returns how many it has changed.
+  [[nodiscard]] Result<std::size_t> suspend_below(const std::string& prefix, bool suspended);
+  [[nodiscard]] Result<std::size_t> cancel_below(const std::string& prefix);
+
   Seconds checkpoint_period{60};
   /// New tasks may reach the store after submit() has returned. For a client that nobody resumes.
   bool saves_late = false;

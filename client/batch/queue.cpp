@@ -79,6 +79,11 @@ bool LocalQueue::is_all_held() const {
          std::ranges::all_of(backlog_, [](const auto& next) { return next.first->request.halted; });
 }
 
+void LocalQueue::each(const std::function<void(const OpenTask&)>& visit) const {
+  for (const auto& [id, task] : tasks_) visit({task.row, id, task.held});
+  for (const auto& [offer, row] : backlog_) visit({row, std::nullopt, offer->request.halted});
+}
+
 std::optional<TaskId> LocalQueue::find(const std::string& name) const {
   const auto found = by_name_.find(name);
   return found != by_name_.end() ? std::optional{found->second} : std::nullopt;

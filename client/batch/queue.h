@@ -24,6 +24,13 @@ struct QueuedTask {
   }
 };
 
+/// One of those, or one that the engine has yet to hear of.
+struct OpenTask {
+  const LocalTask& row;
+  std::optional<TaskId> id;
+  bool held = false;
+};
+
 class LocalQueue {
  public:
   using Offer = std::shared_ptr<BatchOffer>;
@@ -48,6 +55,7 @@ class LocalQueue {
   [[nodiscard]] std::size_t size() const { return tasks_.size() + backlog_.size(); }
   [[nodiscard]] bool has_unsaved_rows() const { return has_unsaved_rows_ && !backlog_.empty(); }
   [[nodiscard]] bool is_all_held() const;
+  void each(const std::function<void(const OpenTask&)>& visit) const;
 
   // These see only the tasks that the engine knows.
   [[nodiscard]] const std::map<TaskId, QueuedTask>& all() const { return tasks_; }

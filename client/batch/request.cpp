@@ -96,6 +96,7 @@ std::string to_xml(const BatchRequest& request) {
   if (request.gpus) out.add("gpus", *request.gpus);
   if (request.per_card) out.add("per_card", *request.per_card);
   if (request.isolate) out.flag("isolate", true);
+  if (!request.name.empty()) out.add("name", percent_encode(request.name));
   if (request.group != 0) out.add("group", request.group);
   write_terms(out, request.terms);
   if (request.sweep) write_sweep(out, *request.sweep);
@@ -121,6 +122,7 @@ BatchRequest read_batch_request(const xml::Element& element) {
                        .halted = element.flag_of("halted")};
   for (const std::string& input : read_words(element, "input")) request.inputs.emplace_back(input);
   if (const xml::Element* sweep = element.find("sweep")) request.sweep = read_sweep(*sweep);
+  request.name = percent_decode(element.text_of("name"));
   return request;
 }
 

@@ -54,6 +54,7 @@ struct BatchRequest {
   bool isolate = false;  ///< Each task sees only its own cards. Those of a sweep always do.
   TaskTerms terms;
   std::optional<Sweep> sweep;
+  std::string name;  ///< For a daemon, which chooses one if it is empty.
 
   // Not the user's: LocalProject sets them.
   int group = 0;        ///< As groups.h says.

@@ -1,41 +1,39 @@
 #include "client/batch/submit_rpc.h"
 
 #include "base/xml/characters.h"
+#include "base/xml/percent.h"
 #include "base/xml/writer.h"
-#include "client/batch/host_fit.h"
 
 namespace stoker::client {
 namespace {
 
-std::string submitted_reply(const Admitted& admitted) {
-  xml::Writer reply{"stoker_submitted"};
-  reply.add("queued", admitted.queued)
-      .add("done", admitted.done)
-      .add("done_by_other_build", admitted.done_by_other_build);
-  for (const std::string& note : admitted.notes) reply.add("note", xml::with_valid_characters(note));
-  return reply.finish();
+Submitter::Then reply_to_submission(rpc::Respond respond) {
+  return [respond = std::move(respond)](const Result<Submitted>& submitted) {
+    if (!submitted) return respond(rpc::error_reply(submitted.error().message));
+    const Admitted& admitted = submitted->admitted;
+    xml::Writer reply{"stoker_submitted"};
+    reply.add("name", submitted->name)
+        .add("queued", admitted.queued)
+        .add("done", admitted.done)
+        .add("done_by_other_build", admitted.done_by_other_build);
+    for (const std::string& note : admitted.notes) reply.add("note", xml::with_valid_characters(note));
+    respond(reply.finish());
+  };
 }
 
 }  // namespace
 
-void add_submit_operation(rpc::Server& server, Loop& loop, Store& store, Engine& engine,
-                          LocalProject& project) {
-  const auto take = [&](Result<Batch> batch, const rpc::Respond& respond) {
-    const Result<Admitted> admitted = batch.and_then([&](Batch& own) {
-      return fit_to_host(own, engine.host(), engine.devices()).and_then([&] { return project.submit(own); });
-    });
-    if (!admitted) return respond(rpc::error_reply(admitted.error().message));
-    store.sync([respond, reply = submitted_reply(*admitted)](const Result<>& synced) {
-      respond(synced ? reply : rpc::error_reply(synced.error().message));
-    });
+void add_submit_operations(rpc::Server& server, Store& store, Submitter& submitter) {
+  const auto submit = [&submitter](const rpc::Call& request, const rpc::Respond& respond) {
+    submitter.submit(read_batch_request(request.operation), reply_to_submission(respond));
   };
-  const auto handle = [&loop, &engine, take](const rpc::Call& request, const rpc::Respond& respond) {
-    engine.when_devices_known([&loop, take, respond, batch = read_batch_request(request.operation)] {
-      loop.in_background([batch] { return check_batch(batch); },
-                         [take, respond](Result<Batch> checked) { take(std::move(checked), respond); });
-    });
+  const auto retry = [&store, &submitter](const rpc::Call& request, const rpc::Respond& respond) {
+    const auto batch = BatchNames{store.db()}.find(xml::percent_decode(request.operation.text_of("name")));
+    if (!batch) return respond(rpc::error_reply(batch.error().message));
+    submitter.retry(*batch, reply_to_submission(respond));
   };
-  server.add_slow("stoker_submit", {rpc::Access::kOwner, handle});
+  server.add_slow("stoker_submit", {rpc::Access::kOwner, submit});
+  server.add_slow("stoker_retry_batch", {rpc::Access::kOwner, retry});
 }
 
 }  // namespace stoker::client

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "client/batch/project.h"
+#include "client/batch/submitter.h"
 #include "client/rpc/server.h"
 
 namespace stoker::client {
 
-/// Adds `stoker_submit`, whose arguments are those of to_xml(BatchRequest).
-void add_submit_operation(rpc::Server& server, Loop& loop, Store& store, Engine& engine,
-                          LocalProject& project);
+/// Adds `stoker_submit`, whose arguments are those of to_xml(BatchRequest), and `stoker_retry_batch`.
+void add_submit_operations(rpc::Server& server, Store& store, Submitter& submitter);
 
 }  // namespace stoker::client

@@ -41,6 +41,10 @@ struct LocalTask {
 
   /// That of its folder.
   [[nodiscard]] std::string short_name() const { return folder.substr(folder.rfind('/') + 1); }
+  /// What comes before that, which the tasks of one folder of results share.
+  [[nodiscard]] std::string_view prefix() const {
+    return std::string_view{folder}.substr(0, folder.rfind('/') + 1);
+  }
   /// As the engine knows it.
   [[nodiscard]] std::string name() const { return fmt::format("{}#{}", short_name(), id); }
 };

@@ -1,5 +1,6 @@
 // `stoker`. Each command has a file of its own, whose header makes its Command.
 #include "client/cli/attach.h"
+#include "client/cli/batch.h"
 #include "client/cli/config.h"
 #include "client/cli/control.h"
 #include "client/cli/devices.h"
@@ -23,6 +24,7 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(sweep_command());
   program.subcommands.push_back(run_command());
   program.subcommands.push_back(submit_command());
+  program.subcommands.push_back(batch_command());
   program.subcommands.push_back(status_command());
   program.subcommands.push_back(tasks_command());
   program.subcommands.push_back(projects_command());

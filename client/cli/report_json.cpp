@@ -28,6 +28,12 @@ JsonKeys operator+(JsonKeys first, const JsonKeys& second) {
   return first;
 }
 
+JsonKeys batch_keys() {
+  using enum KeyType;
+  return keys(kText, "name out state") + keys(kFlag, "ended") +
+         keys(kNumber, "submitted seconds_left total done failed cancelled running waiting paused held");
+}
+
 JsonKeys keys_of(ReportKind kind) {
   using enum KeyType;
   switch (kind) {
@@ -54,6 +60,13 @@ JsonKeys keys_of(ReportKind kind) {
     case ReportKind::kMessage:
       return keys(kNumber, "number time") + keys(kText, "project text") + keys(kFlag, "notice");
     case ReportKind::kLog: return keys(kRecords, "messages", keys_of(ReportKind::kMessage));
+    case ReportKind::kBatches: return keys(kRecords, "batches", batch_keys());
+    case ReportKind::kBatch:
+      return batch_keys() +
+             keys(kRecords, "tasks",
+                  keys(kText, "name") + keys(kNumber, "fraction_done run_seconds") + keys(kTexts, "cards")) +
+             keys(kRecords, "failures", keys(kText, "name message ran_on"));
+    case ReportKind::kBatchOrder: return keys(kText, "name") + keys(kNumber, "tasks");
     case ReportKind::kStatus: break;
   }
   return keys(kText, "version data_dir unconfined") +

@@ -7,7 +7,18 @@
 
 namespace stoker::client {
 
-enum class ReportKind { kStatus, kTasks, kProjects, kTransfers, kControl, kLog, kMessage };
+enum class ReportKind {
+  kStatus,
+  kTasks,
+  kProjects,
+  kTransfers,
+  kControl,
+  kLog,
+  kMessage,
+  kBatches,
+  kBatch,
+  kBatchOrder
+};
 
 /// With a final newline.
 [[nodiscard]] std::string report_json(ReportKind kind, const xml::Element& report, bool one_line = false);

@@ -1,8 +1,11 @@
 #include "client/cli/submit.h"
 
+#include <nlohmann/json.hpp>
+
 #include "base/text.h"
 #include "client/cli/batch_options.h"
-#include "client/rpc/caller.h"
+#include "client/cli/callers_cards.h"
+#include "client/cli/report.h"
 
 namespace stoker::client {
 namespace {
@@ -18,6 +21,7 @@ Result<> check_daemon_sees(const BatchRequest& request, pid_t daemon) {
 
   std::vector<Path> paths{request.program, request.out, request.classes_file};
   paths.insert(paths.end(), request.inputs.begin(), request.inputs.end());
+  if (request.sweep) paths.push_back(request.sweep->folder);
   for (const Path& path : paths) {
     Path real = std::filesystem::weakly_canonical(path, error);
     while (real.has_relative_path() && !path_exists(real)) real = real.parent_path();
@@ -28,42 +32,60 @@ Result<> check_daemon_sees(const BatchRequest& request, pid_t daemon) {
   return {};
 }
 
-Result<int> submit_batch(const BatchOptions& options, const std::string& dir) {
-  const auto request = options.request();
-  STOKER_TRY(request);
-  const auto reply = rpc::Caller::connect(rpc::find_data_dir(dir)).and_then([&](rpc::Caller daemon) {
-    return check_daemon_sees(*request, daemon.daemon_pid()).and_then([&] {
-      return daemon.call(to_xml(*request));
-    });
-  });
-  STOKER_TRY(reply);
-  const auto count = [&](std::string_view name) {
-    const xml::Element* counts = reply->find("stoker_submitted");
-    return static_cast<std::size_t>(counts == nullptr ? 0 : counts->integer_of(name).value_or(0));
-  };
-  Admitted admitted{count("queued"), count("done"), count("done_by_other_build")};
-  if (const xml::Element* submitted = reply->find("stoker_submitted")) {
-    for (const xml::Element* note : submitted->find_all("note")) admitted.notes.push_back(note->text);
+Variables callers_environment() {
+  Variables variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (const std::size_t at = text.find('='); at != std::string_view::npos)
+      variables.emplace(text.substr(0, at), text.substr(at + 1));
   }
-  print_batch_notes(*request, admitted);
-  if (options.json) {
-    fmt::print("{{\"queued\": {}, \"skipped\": {}}}\n", admitted.queued, admitted.done);
-  } else {
-    fmt::print("Queued {}{}. The results go to {}\n", count_of(admitted.queued, "task"),
-               admitted.done > 0 ? fmt::format(", and skipped {} as already done", admitted.done) : "",
-               request->out.native());
-  }
-  return 0;
+  return variables;
 }
 
 }  // namespace
 
+Result<int> submit_to_daemon(BatchRequest request, const std::string& dir, bool json) {
+  auto daemon = rpc::Caller::connect(rpc::find_data_dir(dir));
+  STOKER_TRY(daemon);
+  STOKER_TRY(check_daemon_sees(request, daemon->daemon_pid()));
+  STOKER_TRY(keep_to_callers_cards(request));
+  if (request.sweep) request.sweep->environment = callers_environment();
+  const auto reply = fetch_report(*daemon, to_xml(request));
+  STOKER_TRY(reply);
+  const auto count = [&](std::string_view name) {
+    return static_cast<std::size_t>(reply->integer_of(name).value_or(0));
+  };
+  Admitted admitted{count("queued"), count("done"), count("done_by_other_build")};
+  for (const xml::Element* note : reply->find_all("note")) admitted.notes.push_back(note->text);
+  print_batch_notes(request, admitted);
+  const std::string name = reply->text_of("name");
+  if (json) {
+    fmt::print("{{\"queued\": {}, \"skipped\": {}, \"name\": {}}}\n", admitted.queued, admitted.done,
+               nlohmann::json(name).dump());
+  } else {
+    fmt::print("Queued {}{}{}. The results go to {}\n", count_of(admitted.queued, "task"),
+               name.empty() ? "" : " as the batch " + name,
+               admitted.done > 0 ? fmt::format(", and skipped {} as already done", admitted.done) : "",
+               request.out.native());
+  }
+  return 0;
+}
+
 Command submit_command() {
-  const auto options = std::make_shared<BatchOptions>();
-  const auto dir = std::make_shared<std::string>();
+  struct SubmitOptions : BatchOptions {
+    std::string dir;
+    std::string name;
+  };
+  const auto options = std::make_shared<SubmitOptions>();
   Command command = options->command("submit", "Hand the daemon a batch, as `stoker run` takes it");
-  command.options.push_back({"--dir", dir.get(), rpc::kDirHelp, "PATH"});
-  command.run = [options, dir] { return submit_batch(*options, *dir); };
+  command.options.push_back({"--name", &options->name, "For `stoker batch` (default: that of DIR)", "NAME"});
+  command.options.push_back({"--dir", &options->dir, rpc::kDirHelp, "PATH"});
+  command.run = [options] {
+    return options->request().and_then([&](BatchRequest request) {
+      request.name = options->name;
+      return submit_to_daemon(std::move(request), options->dir, options->json);
+    });
+  };
   return command;
 }
 

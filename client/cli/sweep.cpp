@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "client/batch/arguments.h"
 #include "client/batch/grid.h"
+#include "client/cli/submit.h"
 
 namespace stoker::client {
 namespace {
@@ -102,9 +103,16 @@ Command sweep_command() {
       .needed_after_dashes = "COMMAND"};
   std::ranges::move(options->common_options(), std::back_inserter(command.options));
   options->add_to(command);
+  command.options.push_back({"--submit", &options->submit, "Hand it to the daemon in --dir, and return"});
+  command.options.push_back(
+      {"--name", &options->name, "The same, under this name for `stoker batch`", "NAME"});
   command.run = [options] {
-    return options->sweep_request().and_then(
-        [&](BatchRequest request) { return run_in_foreground(std::move(request), *options); });
+    return options->sweep_request().and_then([&](BatchRequest request) -> Result<int> {
+      if (!options->submit && options->name.empty()) return run_in_foreground(std::move(request), *options);
+      if (options->dry_run) return fail("the daemon makes no dry run; leave out --submit and --name for one");
+      request.name = options->name;
+      return submit_to_daemon(std::move(request), options->dir, options->json);
+    });
   };
   return command;
 }

@@ -9,6 +9,8 @@ struct SweepOptions : ForegroundOptions {
   std::vector<std::string> sets;
   std::string table;
   std::string lines;
+  bool submit = false;
+  std::string name;
 
   /// Reads the table and the lines, and finds the command's program as a shell would.
   [[nodiscard]] Result<BatchRequest> sweep_request() const;

@@ -59,6 +59,7 @@ Result<> Daemon::start() {
   STOKER_TRY(open_projects());
   STOKER_TRY(open_rpc());
   STOKER_TRY(core_.batches().resume());
+  if (const Result<> named = submitter_.name_the_nameless(); !named) log_.notice("{}", named.error().message);
   projects_->load_rest([this] {
     if (!flags_.only_visits()) loop_.poll();
     return !quitting_;

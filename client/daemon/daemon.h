@@ -1,6 +1,7 @@
 // Adds projects, GUI RPC, metrics and a log to the Core. It holds no logic of its own.
 #pragma once
 
+#include "client/batch/submitter.h"
 #include "client/claims/lender.h"
 #include "client/daemon/core/core.h"
 #include "client/daemon/flags.h"
@@ -50,6 +51,7 @@ class Daemon {
   Engine& engine_ = core_.engine();
   Governor& governor_ = core_.governor();
   claims::Lender lender_{loop_, engine_, log_};
+  Submitter submitter_{loop_, store_, engine_, core_.batches(), data_dir_};
   tuning::DaemonMemory tuning_{loop_, store_, engine_};
   LogFiles log_files_;
   std::vector<Diagnostic> unmatched_;

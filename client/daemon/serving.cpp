@@ -1,4 +1,5 @@
 // The daemon's sockets, and the few GUI RPC operations on the daemon itself.
+#include "client/batch/named_rpc.h"
 #include "client/batch/submit_rpc.h"
 #include "client/daemon/daemon.h"
 #include "client/daemon/log_rpc.h"
@@ -13,7 +14,8 @@ Result<> Daemon::open_rpc() {
   gui_.emplace(operations::Parts{loop_, store_, engine_, governor_, gauges_, traffic_, *projects_,
                                  operations::Work{engine_, *projects_, core_.batches()}, data_dir_});
   operations::add_operations(rpc_, *gui_);
-  add_submit_operation(rpc_, loop_, store_, engine_, core_.batches());
+  add_submit_operations(rpc_, store_, submitter_);
+  add_batch_operations(rpc_, loop_, store_, engine_, core_.batches());
   add_why_operation(rpc_, loop_, engine_.scheduler());
   tuning::add_operations(rpc_, engine_, tuning_);
   add_log_operations(rpc_, journal_);

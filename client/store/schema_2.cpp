@@ -24,6 +24,21 @@ ALTER TABLE local_task ADD COLUMN run_seconds REAL NOT NULL DEFAULT 0;
 ALTER TABLE local_task ADD COLUMN ran_on TEXT NOT NULL DEFAULT '';
 ALTER TABLE local_task ADD COLUMN message TEXT NOT NULL DEFAULT '';
 
+-- See BatchNames.
+CREATE TABLE batch_name (
+  out TEXT PRIMARY KEY,
+  name TEXT NOT NULL UNIQUE,
+  prefix TEXT NOT NULL,
+  submitted REAL NOT NULL
+);
+CREATE TABLE batch_submission (
+  id INTEGER PRIMARY KEY,
+  out TEXT NOT NULL REFERENCES batch_name ON DELETE CASCADE,
+  is_sweep INTEGER NOT NULL,
+  request TEXT NOT NULL
+);
+CREATE INDEX batch_submission_by_out ON batch_submission (out);
+
 -- The versions that a batch's tasks can run on. Each goes with the last batch that has it.
 CREATE TABLE local_batch_version (
   batch INTEGER NOT NULL REFERENCES local_batch ON DELETE CASCADE,

@@ -1,0 +1,2 @@
+stoker_test(named stoker_simgpu)
+add_dependencies(test_named stoker_cli stokerd)
