@@ -135,7 +135,8 @@ std::optional<xml::Element> scan_account_file(std::string_view text) {
   xml::Scanner scanner{text};
   if (!scanner.enter("global_preferences")) return std::nullopt;
   xml::Element root{.name = "global_preferences"};
-  std::optional<std::size_t> venue;  // Among the root's children.
+  bool in_venue = false;
+  std::size_t venue = 0;  // Among the root's children.
   int line = 1;
   const char* counted = text.data();
   while (const auto tag = scanner.next()) {
@@ -144,8 +145,8 @@ std::optional<xml::Element> scan_account_file(std::string_view text) {
     if (tag->closes(root.name)) return root;
     std::optional<xml::Element> child;
     if (tag->name == "venue") {
-      venue.reset();
-      if (!tag->opens("venue")) continue;
+      in_venue = tag->opens("venue");
+      if (!in_venue) continue;
       venue = root.children.size();
       root.children.push_back({.name = "venue", .line = line});
       root.children.back().attributes.emplace("name", tag->attribute("name").value_or(""));
@@ -160,7 +161,7 @@ std::optional<xml::Element> scan_account_file(std::string_view text) {
     if (!child) continue;
     put_on_line(*child, line);
     const bool for_all = child->name == "mod_time" || child->name == "source_project";
-    (venue && !for_all ? root.children[*venue] : root).children.push_back(std::move(*child));
+    (in_venue && !for_all ? root.children[venue] : root).children.push_back(std::move(*child));
   }
   return std::nullopt;
 }
