@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "client/batch/collection.h"
+#include "client/engine/rows.h"
 #include "client/runner/slot.h"
 
 namespace stoker::client {
@@ -75,9 +76,12 @@ Result<> LocalCollector::finish(TaskId task, const Collection& collection) {
   LocalTask row = retried ? collection.row_for_retry() : collection.ended_row();
   row.listed = own.row.listed;
   STOKER_TRY(store_.db().transaction([&] {
-    return tables_.save(row).and_then(
-        [&] { return delivery.keeps_slot ? engine_.reopen_task(task) : engine_.remove_task(task); });
+    return tables_.save(row).and_then([&] {
+      return delivery.keeps_slot ? engine_.reopen_task(task) : EngineRows{store_.db()}.remove(task);
+    });
   }));
+  // The slot goes only now: after a crash, a success without its slot passes for a lost result.
+  if (!delivery.keeps_slot) (void)engine_.remove_task(task);
   queue_.forget(task);
   note_changed_files(*own.offer, collection);
   if (!retried) {
