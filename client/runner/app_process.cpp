@@ -225,6 +225,8 @@ void AppProcess::ask_to_end(EndRequest request) {
 
 void AppProcess::kill() {
   told_to_end_ = true;
+  // One on standby may find its gate shut, and exit with 0 before the signal is sent. That is no success.
+  if (!gate_.is_open()) keeper_.send({0, true});
   keeper_.send({SIGKILL, true});
 }
 
