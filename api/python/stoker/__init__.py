@@ -170,6 +170,9 @@ def save_checkpoint(state: object, dump: Callable[[Any, BinaryIO], object] = pic
     """Flushes the script's files, and replaces the checkpoint. `dump` may be torch.save. A full disk is only reported,
     since failing the task would lose more than one checkpoint does."""
     library, buffer = _own_task(), io.BytesIO()
+    if module := _files.open_compressor():
+        raise Error(f"a {module} file is open for writing, and would be corrupt if the task resumed from here; "
+                    "close it before each save_checkpoint(), and append to it afterwards")
     dump(state, buffer)
     buffer.seek(0, io.SEEK_END)
     buffer.write(_started().signature)

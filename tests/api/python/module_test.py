@@ -119,6 +119,24 @@ class Module(unittest.TestCase):
             self.assertEqual(self.read(f"runs/n={point}/rows"), ALL_ROWS)
             self.assertEqual(self.read(f"steps{point}"), "01234567456789")
 
+    def test_no_checkpoint_is_saved_in_the_middle_of_a_compressed_file(self) -> None:
+        self.write("""
+            import bz2, gzip, lzma, zipfile
+            stoker.start()
+            for opener in gzip.open, bz2.open, lzma.open, zipfile.ZipFile:
+                with opener(f"{opener.__module__}.out", "w") as packed:
+                    try:
+                        stoker.save_checkpoint(1)
+                    except stoker.Error as error:
+                        print(error)
+                stoker.save_checkpoint(2)
+            with gzip.open("gzip.out") as being_read:
+                stoker.save_checkpoint(3)
+        """)
+        said = self.end(self.begin(self.app))
+        for module in "gzip", "bz2", "lzma", "zipfile":
+            self.assertIn(f"a {module} file is open for writing", said)
+
     def test_a_stop_that_is_swallowed_or_falls_on_a_thread_is_no_success(self) -> None:
         self.write("""
             def work():
