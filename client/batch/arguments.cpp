@@ -33,9 +33,12 @@ void scan_braces(std::string_view text, bool sweep, Plain plain, Braced braced) 
 }  // namespace
 
 bool is_identifier(std::string_view word) {
-  const auto is_part = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
-  return !word.empty() && (std::isalpha(static_cast<unsigned char>(word.front())) != 0 || word[0] == '_') &&
-         std::ranges::all_of(word, is_part);
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c == '_' || c >= 0x80; };
+  const auto is_part = [&](unsigned char c) {
+    return is_letter(c) || std::isdigit(c) != 0 || c == '-' || c == '.';
+  };
+  return !word.empty() && is_letter(static_cast<unsigned char>(word.front())) &&
+         std::ranges::all_of(word, is_part) && word.find("..") == std::string_view::npos;
 }
 
 std::string fill_in(std::string_view text, const Placeholders& values, bool sweep) {

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "client/batch/folder_owners.h"
 #include "client/batch/job.h"
 #include "client/protocol/boinc.h"
 
@@ -21,9 +22,10 @@ bool was_ended_from_outside(const Outcome& outcome) {
 
 }  // namespace
 
-Collection::Collection(const BatchRequest& request, LocalTask row, Outcome outcome, const Path& slot,
-                       bool checkpointed)
-    : row_(std::move(row)),
+Collection::Collection(const BatchRequest& request, std::string owner, LocalTask row, Outcome outcome,
+                       const Path& slot, bool checkpointed)
+    : owner_(std::move(owner)),
+      row_(std::move(row)),
       outcome_(std::move(outcome)),
       delivery_{.slot = slot,
                 .folder = request.out / row_.short_name(),
@@ -37,6 +39,12 @@ Collection::Collection(const BatchRequest& request, LocalTask row, Outcome outco
 
 Result<> Collection::carry_out() {
   given_ = finder_.look_again(decode_given(row_.given), task_placeholders(row_));
+  if (is_anothers(delivery_.folder.parent_path(), row_.short_name(), owner_)) {
+    delivery_.succeeded = delivery_.keeps_slot = false;
+    outcome_.kind = Outcome::Kind::kFailed;
+    outcome_.message = kTakenOver;
+    return {};
+  }
   STOKER_TRY(deliver_results(delivery_));
   if (!delivery_.lost) return {};
   outcome_.kind = Outcome::Kind::kFailed;

@@ -12,7 +12,7 @@ namespace stoker::client {
 class Collection {
  public:
   /// `checkpointed` says whether the task has told of a checkpoint.
-  Collection(const BatchRequest& request, LocalTask row, Outcome outcome, const Path& slot,
+  Collection(const BatchRequest& request, std::string owner, LocalTask row, Outcome outcome, const Path& slot,
              bool checkpointed);
 
   /// Touches the disk. It may be repeated.
@@ -29,6 +29,7 @@ class Collection {
   [[nodiscard]] const GivenFiles& given() const { return given_; }
 
  private:
+  std::string owner_;  ///< The store's name.
   LocalTask row_;
   Outcome outcome_;
   Delivery delivery_;

@@ -34,8 +34,8 @@ void LocalCollector::collect(TaskId task, const Outcome& outcome, const Path& sl
   const QueuedTask& own = queue_.at(task);
   const bool checkpointed = outcome.kind == Outcome::Kind::kFailed && !slot.empty() &&
                             (engine_.status(task)->checkpoint.run_time > Seconds{} || holds_checkpoint(slot));
-  const auto collection =
-      std::make_shared<Collection>(own.offer->request, own.row, outcome, slot, checkpointed);
+  const auto collection = std::make_shared<Collection>(own.offer->request, own.offer->owner, own.row, outcome,
+                                                       slot, checkpointed);
   if (!collection->replaces_a_result()) return deliver(task, collection);
   store_.sync(lifeline_.guard([this, task, outcome, slot, collection](const Result<>& synced) {
     if (synced) return deliver(task, collection);

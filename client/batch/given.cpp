@@ -50,14 +50,24 @@ GivenFiles words_of(std::string_view argument) {
   return words;
 }
 
-bool is_worth_a_look(const Path& path, Role role) {
+/// In a script these are places to work in, or no paths at all.
+bool is_common_ground(std::string_view word) {
+  constexpr std::array kShared{"/tmp", "/var/tmp", "/dev/shm"};
+  if (word.find_first_not_of("./") == std::string_view::npos) return true;
+  if (word.ends_with('/')) word.remove_suffix(1);
+  return std::ranges::count(kShared, word) > 0;
+}
+
+bool is_worth_a_look(const Path& path, const GivenFile& file) {
   struct stat status {};
-  return !path.empty() && ::stat(path.c_str(), &status) == 0 &&
-         (S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && role != Role::kInText));
+  if (path.empty() || ::stat(path.c_str(), &status) != 0) return false;
+  return S_ISREG(status.st_mode) ||
+         (S_ISDIR(status.st_mode) && (file.role != Role::kInText || !is_common_ground(file.word)));
 }
 
 bool is_input(const GivenFile& file, const GivenEvidence& evidence) {
-  return file.role == Role::kScript || evidence.steady.contains(file.word);
+  return (file.role == Role::kScript && !evidence.created.contains(file.word)) ||
+         evidence.steady.contains(file.word);
 }
 
 bool has_differed(const GivenFile& then, const GivenFile* now) {
@@ -128,7 +138,7 @@ Result<GivenFiles> GivenFinder::stamp_words(const std::string& argument) {
     const std::string_view top = std::string_view{file.word}.substr(0, file.word.find('/'));
     if (!top.empty() && (folder_.empty() || !listing_.may_hold(top))) continue;
     const Path path = path_of(file.word);
-    if (!is_worth_a_look(path, file.role)) continue;
+    if (!is_worth_a_look(path, file)) continue;
     auto stamp = stamp_of(path, scope(file.role));
     if (!stamp && stamp.error().shortage != Shortage::kNone) return fail(stamp.error());
     if (!stamp) continue;
@@ -156,7 +166,19 @@ Result<GivenFiles> GivenFinder::named(const Placeholders& values) {
   return files;
 }
 
-std::string GivenFinder::look_at_start(const std::string& given,
+GivenFiles GivenFinder::appeared(const GivenFiles& known, const Placeholders& values) const {
+  GivenFiles files;
+  for (const std::string& text : templates_) {
+    for (GivenFile& file : words_of(fill_in(text, values, !folder_.empty()))) {
+      if (find_word(known, file.word) == nullptr && find_word(files, file.word) == nullptr &&
+          is_worth_a_look(path_of(file.word), file))
+        files.push_back(std::move(file));
+    }
+  }
+  return files;
+}
+
+std::string GivenFinder::look_at_start(const std::string& given, const Placeholders& values,
                                        const std::map<std::string, Stamp>& folders) const {
   if (given.empty()) return given;
   GivenFiles files = decode_given(given);
@@ -167,6 +189,15 @@ std::string GivenFinder::look_at_start(const std::string& given,
     } else if (std::string touch = touch_of(path_of(file.word), {}); touch != file.stamp.touch) {
       file.stamp = {"", std::move(touch)};  // look_again() reads it.
     }
+  }
+  for (GivenFile& file : appeared(files, values)) {
+    const auto seen = folders.find(file.word);
+    auto stamp = seen != folders.end() && seen->second.is_folder()
+                     ? Result<Stamp>{seen->second}
+                     : stamp_of(path_of(file.word), scope(file.role));
+    if (!stamp) continue;
+    file.stamp = std::move(*stamp);
+    files.push_back(std::move(file));
   }
   return encode_given(files);
 }
@@ -179,18 +210,15 @@ GivenFiles GivenFinder::look_again(GivenFiles before, const Placeholders& values
     if ((!steady || file.stamp.content.empty()) && file.role != Role::kOwn)
       file.stamp = stamp_of(path, scope(file.role)).value_or(Stamp{});
   }
-  for (const std::string& text : templates_) {
-    for (const GivenFile& file : words_of(fill_in(text, values, !folder_.empty()))) {
-      if (find_word(before, file.word) == nullptr && is_worth_a_look(path_of(file.word), file.role))
-        before.push_back({file.word, file.role, Fate::kCreated});
-    }
-  }
+  for (const GivenFile& file : appeared(before, values))
+    before.push_back({file.word, file.role, Fate::kCreated});
   return before;
 }
 
 void GivenEvidence::add(const GivenFiles& files) {
   for (const GivenFile& file : files) {
     if (file.role != Role::kOwn) (file.fate == Fate::kSteady ? steady : written).insert(file.word);
+    if (file.fate == Fate::kCreated) created.insert(file.word);
   }
 }
 
@@ -220,7 +248,8 @@ GivenVerdict compare_unfinished(const GivenFiles& then, const GivenFiles& now, c
     const bool may_be_output = file.fate == Fate::kChanged || file.stamp.is_folder() ||
                                evidence.written.contains(file.word) ||
                                has_only_grown(finder.path_of(file.word), file.stamp);
-    if (is_input(file, evidence) || !may_be_output) return {.changed = true, .example = file.word};
+    if (file.fate == Fate::kSteadyUntilStop || is_input(file, evidence) || !may_be_output)
+      return {.changed = true, .example = file.word};
     verdict.differs = true;
     verdict.outputs.push_back(file.word);
   }

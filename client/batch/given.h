@@ -24,7 +24,13 @@ struct GivenFile {
     kInText = 't',    ///< A word in a longer argument. That it comes or goes means nothing.
   };
   /// What became of it while the task ran.
-  enum class Fate : char { kUnknown = '?', kSteady = '=', kChanged = '!', kCreated = '+' };
+  enum class Fate : char {
+    kUnknown = '?',
+    kSteady = '=',
+    kChanged = '!',
+    kCreated = '+',
+    kSteadyUntilStop = '.',  ///< Of an interrupted task, until it resumes.
+  };
 
   std::string word;  ///< As the argument has it.
   Role role = Role::kArgument;
@@ -47,9 +53,9 @@ class GivenFinder {
   /// Those that exist of what the arguments name, with `values` filled in.
   [[nodiscard]] Result<GivenFiles> named(const Placeholders& values);
 
-  /// `given`, as a task finds them that starts now. It costs a stat() for each file; folders, which would
-  /// cost more, are taken as they were last seen.
-  [[nodiscard]] std::string look_at_start(const std::string& given,
+  /// `given`, as a task finds them that starts now, with those that have appeared. It costs a stat() for each
+  /// file; folders, which would cost more, are taken as they were last seen.
+  [[nodiscard]] std::string look_at_start(const std::string& given, const Placeholders& values,
                                           const std::map<std::string, Stamp>& folders) const;
 
   /// `before`, with their fates now that the task has ended, and the files that have appeared.
@@ -60,6 +66,8 @@ class GivenFinder {
   [[nodiscard]] Path path_of(std::string_view word) const;
 
  private:
+  /// Those that exist now and are not among `known`, without stamps.
+  [[nodiscard]] GivenFiles appeared(const GivenFiles& known, const Placeholders& values) const;
   [[nodiscard]] Result<GivenFiles> stamp_words(const std::string& argument);
 
   Path folder_;  ///< Where a sweep's tasks run.
@@ -73,6 +81,7 @@ class GivenFinder {
 struct GivenEvidence {
   std::set<std::string> steady;   ///< Some task left it alone, so it is an input.
   std::set<std::string> written;  ///< It changed under some task.
+  std::set<std::string> created;  ///< It appeared under some task.
   void add(const GivenFiles& files);
 };
 

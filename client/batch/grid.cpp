@@ -53,6 +53,11 @@ Grid::Grid(BatchRequest& request) : request_(request) { request.sweep->points.re
 Result<> Grid::add_table(std::string bytes, const std::string& file) {
   auto sheet = read_spreadsheet(std::move(bytes), file);
   STOKER_TRY(sheet);
+  if (sheet->has_row_numbers) {
+    notes_.push_back(
+        fmt::format("{}:{}: the first column has no name, so it is taken for row numbers and left out", file,
+                    sheet->header_line));
+  }
   // A column that the command never sees, such as a comment, can change without making a new point.
   std::vector<std::string> used;
   for (std::size_t column = 0; column < sheet->names.size(); ++column) {

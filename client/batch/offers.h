@@ -22,6 +22,7 @@ struct BatchOffer {
   std::string app_name;
   std::map<VersionId, Path> programs;
 
+  std::string owner;  ///< The store's name, as folder_owners.h has it.
   int failures = 0;
   std::map<std::string, Stamp> changed_files;  ///< Those that have changed since it was submitted, by word.
 };

@@ -99,6 +99,8 @@ class Planner {
       row.number = earlier != nullptr && earlier->number > 0 ? earlier->number : ++last_number_;
     if (uses_index_ && row.number != static_cast<std::int64_t>(position)) STOKER_TRY(find_given_again(row));
 
+    if (marks_.may_hold(unit.name) && is_anothers(request_.out, unit.name, under_way_.owner))
+      return take_over(std::move(row), earlier);
     if (earlier == nullptr && !listing_.may_hold(unit.name)) {
       plan_.wanted.push_back(std::move(row));
       return {};
@@ -116,7 +118,8 @@ class Planner {
       skip(std::move(*earlier), row, verdict);
       return {};
     }
-    if (done && verdict.changed && !request_.again && redone_++ == 0) cause_ = verdict.example;
+    if (done && verdict.changed && !request_.again)
+      plan_.stale.push_back({unit.name, verdict.example, verdict.example == row.input.native()});
     if (earlier != nullptr) row.delivered = earlier->delivered;
     row.replaces = *admission == Admission::kReplace;
     if (*admission == Admission::kResume) {
@@ -133,6 +136,26 @@ class Planner {
       }
       if (earlier->batch) plan_.outdated.push_back(std::move(*earlier));
     }
+    plan_.wanted.push_back(std::move(row));
+    return {};
+  }
+
+  /// What this store knew of the folder no longer counts.
+  Result<> take_over(LocalTask row, LocalTask* earlier) {
+    const Path folder = request_.out / row.short_name();
+    if (!request_.again && path_exists(folder)) {
+      return fail(
+          "{} belongs to a batch {}; carry on there, choose another --out, or add --again to replace its "
+          "results",
+          folder.native(),
+          under_way_.owner == kForegroundOwner ? "of a daemon" : "in the foreground, or of another daemon");
+    }
+    const auto admission = admit(nullptr, row, folder, {.again = true});
+    STOKER_TRY(admission);
+    row.replaces = *admission == Admission::kReplace;
+    plan_.admitted.displaces = true;
+    if (earlier != nullptr && earlier->batch) plan_.outdated.push_back(std::move(*earlier));
+    plan_.taken_over.push_back(row.short_name());
     plan_.wanted.push_back(std::move(row));
     return {};
   }
@@ -175,6 +198,7 @@ class Planner {
     std::erase_if(files, std::not_fn(is_own));
     for (GivenFile& file : decode_given(earlier.given)) {
       if (file.fate == GivenFile::Fate::kChanged) file.stamp.touch.clear();
+      if (file.fate == GivenFile::Fate::kSteadyUntilStop) file.fate = GivenFile::Fate::kUnknown;
       if (!is_own(file) && file.fate != GivenFile::Fate::kCreated) files.push_back(std::move(file));
     }
     row.given = encode_given(files);
@@ -191,9 +215,9 @@ class Planner {
 
   void write_notes() {
     std::vector<std::string>& notes = plan_.admitted.notes = batch_.notes;
-    if (redone_ > 0) {
+    if (!plan_.stale.empty()) {
       notes.push_back(fmt::format("{} has changed, so {} will be done again; --keep would skip what is done",
-                                  cause_, count_of(redone_, "task")));
+                                  plan_.stale.front().cause, count_of(plan_.stale.size(), "task")));
     }
     if (kept_ > 0)
       notes.push_back(fmt::format("{} has changed, but --keep skips {}", cause_, count_of(kept_, "task")));
@@ -229,13 +253,13 @@ class Planner {
   bool uses_index_;
   GivenFinder finder_;
   FolderListing listing_{request_.out};
+  FolderListing marks_{owners_folder(request_.out)};
   std::unordered_map<std::string, LocalTask> earlier_;  ///< By folder. A unit takes its row out.
   GivenEvidence evidence_;
   std::int64_t last_number_ = 0;
   BatchPlan plan_;
 
   // For the notes.
-  std::size_t redone_ = 0;
   std::size_t kept_ = 0;
   std::size_t unnoted_ = 0;
   std::string cause_;

@@ -5,7 +5,7 @@
 #include <functional>
 #include <set>
 
-#include "client/batch/batch.h"
+#include "client/batch/folder_owners.h"
 #include "client/batch/tables.h"
 
 namespace stoker::client {
@@ -23,13 +23,23 @@ struct UnderWay {
   std::function<bool(const LocalTask&)> is_queued = [](const LocalTask& /*row*/) { return false; };
   std::set<std::string> begun;  ///< By LocalTask::name(), as is the next.
   std::set<std::string> checkpointed;
+  std::string owner{kForegroundOwner};  ///< The store's name.
+};
+
+/// Of a task that is done, but whose files have changed.
+struct StaleResult {
+  std::string name;
+  std::string cause;
+  bool by_input = false;
 };
 
 struct BatchPlan {
   Admitted admitted;
-  std::vector<LocalTask> wanted;    ///< Those that resume have their ids.
-  std::vector<LocalTask> outdated;  ///< Unfinished tasks that give way to some of `wanted`.
-  std::vector<LocalTask> relisted;  ///< Rows that change though their tasks do not run.
+  std::vector<LocalTask> wanted;        ///< Those that resume have their ids.
+  std::vector<LocalTask> outdated;      ///< Unfinished tasks that give way to some of `wanted`.
+  std::vector<LocalTask> relisted;      ///< Rows that change though their tasks do not run.
+  std::vector<std::string> taken_over;  ///< The folders of `wanted` in which another store has worked.
+  std::vector<StaleResult> stale;
 };
 
 /// `tables` is null where there is no store yet. If any unit cannot be taken, none is.

@@ -52,6 +52,7 @@ Result<UnderWay> LocalProject::under_way() {
     const auto task = queue_.find(row);
     return task && !queue_.at(*task).held;
   }};
+  STOKER_TRY(owner_name(store_, data_dir_).map([&](std::string name) { known.owner = std::move(name); }));
   const auto begun = engine_.started_tasks(kLocalUrl);
   STOKER_TRY(begun);
   if (!begun->empty()) STOKER_TRY(offer_project());
@@ -83,6 +84,7 @@ Result<LocalQueue::Offer> LocalProject::offer_app(BatchOffer offer, const LocalA
                                                   const std::string& program_stamp) {
   STOKER_TRY(offer_project());
   offer.project = id_;
+  STOKER_TRY(owner_name(store_, data_dir_).map([&](std::string name) { offer.owner = std::move(name); }));
   STOKER_TRY(offer_versions(offer, app, program_stamp, engine_, tables_));
   return std::make_shared<BatchOffer>(std::move(offer));
 }
@@ -137,6 +139,9 @@ Result<> LocalProject::enqueue(const Batch& batch, BatchPlan plan) {
   };
   for (const LocalTask& row : plan.outdated) STOKER_TRY(queue_.withdraw(*offer, row));
   STOKER_TRY(store_.db().transaction(record));
+  // Only now, or after a crash an old row would vouch for another's result.
+  for (const std::string& name : plan.taken_over)
+    STOKER_TRY(mark_as_own(batch.request.out, name, (*offer)->owner));
   return queue_.add(*offer, std::move(plan.wanted));
 }
 
@@ -281,9 +286,16 @@ Result<Job> LocalProject::describe(const Assignment& assignment) {
   const BatchOffer& offer = *task.offer;
   const auto program = offer.programs.find(assignment.version);
   if (program == offer.programs.end()) return fail("the version that it began with is gone");
+  const std::string folder = task.row.short_name();
+  if (is_anothers(offer.request.out, folder, offer.owner)) return fail("{}", kTakenOver);
+  // DIR/.stoker may be another user's.
+  if (const Result<> marked = mark_as_own(offer.request.out, folder, offer.owner);
+      !marked && marked.error().shortage != Shortage::kNone)
+    return fail(marked.error());
   const bool is_first_start = !std::exchange(task.begun, true);
   if (is_first_start && engine_.status(assignment.task)->checkpoint.run_time == Seconds{})
-    task.row.given = GivenFinder{offer.request}.look_at_start(task.row.given, offer.changed_files);
+    task.row.given = GivenFinder{offer.request}.look_at_start(task.row.given, task_placeholders(task.row),
+                                                              offer.changed_files);
   return local_job(offer.request, task.row, {program->second, offer.app_name, info().folder}, assignment)
       .map([&](Job job) {
         job.checkpoint_period = checkpoint_period;

@@ -128,13 +128,26 @@ Result<> take_header(Spreadsheet& sheet, Spreadsheet::Line header, const std::st
   return {};
 }
 
+bool is_digits(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// A table of one column shows no separator, and where that would be a semicolon, `0,5` is not quoted.
+bool is_one_number(const Spreadsheet& sheet, const std::vector<std::string>& cells) {
+  return sheet.separator == ',' && sheet.names.size() == 1 && cells.size() == 2 && !cells[1].empty() &&
+         is_digits(cells[1].substr(0, 1)) && parse_real(replace_all(cells[0], ".", "") + '.' + cells[1]);
+}
+
 /// The first column may have no name, which is how pandas and R save their row numbers.
 Result<> take_row(Spreadsheet& sheet, Spreadsheet::Line row, const std::string& file) {
+  if (is_one_number(sheet, row.cells)) row.cells = {join(row.cells, ",")};
   std::vector<std::string> cells;
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
     if (column < sheet.names.size() && !sheet.names[column].empty()) {
       cells.push_back(std::move(row.cells[column]));
-    } else if (column > 0 && !row.cells[column].empty()) {
+    } else if (column == 0 && is_digits(row.cells[column])) {
+      sheet.has_row_numbers = true;
+    } else if (!row.cells[column].empty()) {
       return mistake_at(
           file, row.number,
           fmt::format("\"{}\" stands in column {}, which line {} gives no name", row.cells[column],

@@ -17,7 +17,8 @@ struct Spreadsheet {
   char separator = ',';
   int header_line = 0;
   std::vector<std::string> names;
-  std::vector<Line> rows;  ///< Without the empty ones.
+  std::vector<Line> rows;        ///< Without the empty ones.
+  bool has_row_numbers = false;  ///< In a first column without a name, which is left out.
 };
 
 /// Without a byte order mark, and in UTF-8 if that said UTF-16. `file` is for messages, here and below.

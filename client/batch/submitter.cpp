@@ -132,7 +132,13 @@ void Submitter::submit_again(std::vector<BatchRequest> requests, Submitted so_fa
   check(std::move(oldest), [this, requests = std::move(requests), so_far = std::move(so_far),
                             then = std::move(then)](const Result<Batch>& batch) {
     const auto admitted = batch.and_then([&](const Batch& own) { return project_.submit(own); });
-    admitted ? submit_again(requests, so_far, then) : then(fail(admitted.error()));
+    if (!admitted) return then(fail(admitted.error()));
+    Submitted further = so_far;
+    std::vector<std::string>& notes = further.admitted.notes;
+    for (const std::string& note : admitted->notes) {
+      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+    }
+    submit_again(requests, std::move(further), then);
   });
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "client/batch/host_fit.h"
+#include "client/batch/last_look.h"
 #include "client/claims/claimant.h"
 #include "client/cli/dry_run.h"
 #include "client/cli/progress.h"
@@ -98,7 +99,9 @@ class BatchRun {
     }
   }
 
-  Result<int> run(const Batch& batch, const std::optional<Survey>& survey, Instant began) {
+  /// `whole` still has its inputs or points.
+  Result<int> run(const Batch& batch, BatchRequest whole, const std::optional<Survey>& survey,
+                  Instant began) {
     core_.governor().reload();
     // Whoever types the command wants it run now, whatever the hour and whoever is at the keyboard.
     STOKER_TRY(core_.governor().set_mode(Activity::kTasks, Mode::kAlways));
@@ -124,10 +127,16 @@ class BatchRun {
     if (!moved_) core_.batches().flush_lists();
     while (loop_.working()) loop_.wait();
     display_.close();
+    if (!moved_ && tally_.left() > 0) note_stop(batch.request);
+    const bool all_done = tally_.failures.empty() && tally_.left() == 0;
+    const std::string edits =
+        all_done && !ran_.empty() ? describe_edits(std::move(whole), ran_, tables_, data_dir_) : "";
     tally_.elapsed = loop_.uptime() - began;
     std::fputs((options_.json ? run_summary_json : run_summary)(tally_, engine_.devices()).c_str(), stdout);
+    std::fflush(stdout);
+    if (!edits.empty()) say(edits);
     if (tally_.left() > 0 && signal_ != 0) return kSignalBase + signal_;
-    return tally_.failures.empty() && tally_.left() == 0 ? 0 : kSomeFailed;
+    return all_done && edits.empty() ? 0 : kSomeFailed;
   }
 
  private:
@@ -166,9 +175,19 @@ class BatchRun {
     core_.stop([this] { loop_.stop(); });
   }
 
+  void note_stop(const BatchRequest& request) {
+    core_.batches().each_unfinished([&](const OpenTask& task) {
+      if (!task.id) return;
+      const auto status = engine_.status(*task.id);
+      // Without this note, the next batch goes by what it knows after a kill.
+      if (status && status->slot) (void)note_files_at_stop(request, task.row, tables_);
+    });
+  }
+
   void note_result(const LocalResult& result) {
     if (result.outcome.kind == Outcome::Kind::kSucceeded) {
       ++tally_.succeeded;
+      ran_.insert(result.name);
     } else {
       tally_.failures.push_back(result);
     }
@@ -196,6 +215,8 @@ class BatchRun {
   ProgressDisplay display_;
   WaitReporter waits_;
   Store& store_;
+  LocalTables tables_{store_.db()};
+  std::set<std::string> ran_;  ///< The tasks that have succeeded.
   Path data_dir_;
   ino_t place_ = folder_identity(data_dir_);
   Timer place_timer_;
@@ -214,7 +235,7 @@ Result<int> run_in_foreground(BatchRequest request, const ForegroundOptions& giv
   const auto environment = EnvironmentSwitches::read();
   STOKER_TRY(environment);
   options.environment = *environment;
-  auto batch = check_batch(std::move(request));
+  auto batch = check_batch(request);
   STOKER_TRY(batch);
   const auto rules_dir = find_rules_dir(options.dir);
   STOKER_TRY(rules_dir);
@@ -230,7 +251,8 @@ Result<int> run_in_foreground(BatchRequest request, const ForegroundOptions& giv
   const auto store = Store::open(loop, data_dir / kStoreName);
   STOKER_TRY(store);
   std::signal(SIGPIPE, SIG_IGN);  // `stoker run | head` is no reason to drop the work.
-  return BatchRun{loop, **store, data_dir, host, *rules_dir, options}.run(*batch, survey, began);
+  return BatchRun{loop, **store, data_dir, host, *rules_dir, options}.run(*batch, std::move(request), survey,
+                                                                          began);
 }
 
 void ForegroundOptions::add_to(Command& command) {

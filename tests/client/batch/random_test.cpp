@@ -12,8 +12,9 @@ namespace {
 /// It adds to its files, so that what an earlier start left would show. $DESK is no argument, and so
 /// unwatched.
 constexpr const char* kRestlessApp = R"(out=${{3:-.}}; name=$(cat "$1/name")
-echo begin >> "$out/result"; echo begin; echo "$name" >> "$DESK/log"
-cat "$1/deep/value" "$2" >> "$out/result"; sleep 0.01
+echo begin >> "$out/result"; echo begin
+cat "$1/deep/value" "$2" >> "$out/result"; echo "$name" >> "$DESK/log"
+sleep 0.01; while [ -e "$DESK/hold" ]; do sleep 0.01; done
 [ ! -e "$DESK/$name.broken" ] || exit 1
 echo {0} end >> "$out/result"; echo end)";
 
@@ -23,19 +24,20 @@ class RestlessUser {
     desk_.hide_cards();
     desk_.environment["DESK"] = desk_.path();
     edit_program();
-    desk_.write("config", "0\n");
+    desk_.write("config.toml", "0\n");
     for (int n = 0; n < 3; ++n) widen();
   }
 
   void act() {
     const std::string name = names_[roll(names_.size())];
     switch (roll(9)) {
-      case 0: desk_.write("config", fmt::format("{}\n", roll(3))); break;
+      case 0: desk_.write("config.toml", fmt::format("{}\n", roll(3))); break;
       case 1: desk_.write(Path{name} / "deep/value", fmt::format("{}\n", roll(3))); break;
       case 2: edit_program(); break;
       case 3: widen(); break;
       case 4: delete_result(name); break;
       case 5: desk_.write(name + ".broken", ""); break;
+      case 6: run(0, true, true); break;
       default: break;
     }
     run(std::array{0, SIGINT, SIGKILL, SIGKILL}[roll(4)], roll(6) == 0);
@@ -76,14 +78,28 @@ class RestlessUser {
     for (const std::string& name : names_) EXPECT_TRUE(remove_tree(desk_ / (name + ".broken")));
   }
 
-  int run(int signal, bool again) {
+  /// The tasks that have begun wait meanwhile, so that the batch cannot have ended.
+  void edit_under(Command& command, std::size_t starts_before) {
+    EXPECT_TRUE(eventually([&] { return starts() > starts_before || command.has_ended(); }));
+    if (roll(2) == 0) {
+      edit_program();
+    } else {
+      desk_.write("config.toml", desk_.read("config.toml") + "more\n");
+    }
+    EXPECT_TRUE(remove_tree(desk_ / "hold"));
+  }
+
+  int run(int signal, bool again, bool edits = false) {
     Words words{kStoker, sweep_ ? "sweep" : "run", "--out", "r"};
     if (again) words.emplace_back("--again");
-    words =
-        words + (sweep_ ? Words{"--set", "p=" + join(names_, ","), "--", "./app", "{p}", "config", "{out}"}
-                        : Words{"app"} + names_ + Words{"--", "in", desk_ / "config"});
-    const std::size_t enough = starts() + roll(4);
+    words = words +
+            (sweep_ ? Words{"--set", "p=" + join(names_, ","), "--", "./app", "{p}", "config.toml", "{out}"}
+                    : Words{"app"} + names_ + Words{"--", "in", desk_ / "config.toml"});
+    const std::size_t before = starts();
+    const std::size_t enough = before + roll(4);
+    if (edits) desk_.write("hold", "");
     Command command = desk_.start(words);
+    if (edits) edit_under(command, before);
     if (signal != 0) {
       EXPECT_TRUE(eventually([&] { return starts() >= enough || command.has_ended(); }));
       command.signal(signal);
@@ -100,7 +116,7 @@ class RestlessUser {
   void check_results() {
     for (const std::string& name : names_) {
       const std::string clean = fmt::format("begin\n{}{}{} end\n", desk_.read(Path{name} / "deep/value"),
-                                            desk_.read("config"), version_);
+                                            desk_.read("config.toml"), version_);
       EXPECT_EQ(desk_.read(folder_of(name) / "result"), clean) << name << story_;
       EXPECT_EQ(desk_.read(folder_of(name) / "stdout.txt"), "begin\nend\n") << name << story_;
       EXPECT_EQ(list_folder(desk_ / folder_of(name)).size(), 3) << name << story_;

@@ -61,6 +61,27 @@ TEST(Run, RedoesOnlyWhatChangedAndNeverOverwritesUnasked) {
   EXPECT_EQ(desk.read("r/a/out"), "changed\n");
 }
 
+TEST(Run, TakesEveryWayToTellAnInterpreterWhatToRun) {
+  Desk desk{{"a", "b"}};
+  desk.script("julia", "cat in > out");
+  const std::vector<Words> commands{{"sh", "a", "b", "--", "-ec", "cat in > out"},
+                                    {"nice", "a", "b", "--", "sh", "-uc", "cat in > out"},
+                                    {"sh", "a", "b", "--", desk / "julia"},
+                                    {"./julia", "a", "b"}};
+  for (const Words& words : commands) {
+    ASSERT_TRUE(remove_tree(desk / "r"));
+    EXPECT_EQ(desk.run(words).status, 0) << join(words, " ");
+    EXPECT_EQ(desk.read("r/b/out"), "b");
+  }
+}
+
+TEST(Run, TasksMayWorkOnTheirInputsInPlace) {
+  Desk desk{{"a", "b"}};
+  desk.script("app", "echo more >> in");
+  EXPECT_EQ(desk.run({"app", "a", "b"}).status, 0);
+  EXPECT_EQ(desk.read("b"), "bmore\n");
+}
+
 TEST(Run, RefusesBeforeAnythingRuns) {
   Desk desk{{"a", "other/a", "mine", "r/mine/notes"}};
   desk.use_rig("one-nvidia");
@@ -72,6 +93,8 @@ TEST(Run, RefusesBeforeAnythingRuns) {
       {{"./a", "a"}, "is not executable"},
       {{"./dos", "a"}, "Windows line ends"},
       {{"sh", "app", "a"}, "sh would get no script"},
+      {{"sh", "app", "--", desk.write("cfg.json", "{}")}, "sh would get no script"},
+      {{"sh", "a"}, "sh would get no script"},
       {{"app -x", "a"}, "PROGRAM is one word"},
       {{"app", "a", "r"}, "is an INPUT, and would also get results"},
       {{"app", "a", "absent"}, "absent: No such file"},

@@ -42,6 +42,7 @@ TEST(Spreadsheet, IsReadHoweverItWasSaved) {
   };
   for (const auto& [name, bytes] : cases) EXPECT_EQ(table_as_read(bytes), "a|b / 1|é") << name;
   EXPECT_EQ(table_as_read("a,b\r\n\"x,\"\"y\"\"\r\nz\",5\" disk\r\n"), "a|b / x,\"y\"\nz|5\" disk");
+  EXPECT_EQ(table_as_read("a\n0,5\n2\n-1,5E-03\n"), "a / 0,5 / 2 / -1,5E-03");
   EXPECT_EQ(table_as_read("a;b;size, in m\n0,5;007\n"), "a|b|size, in m / 0,5|007|");
 }
 
@@ -51,6 +52,7 @@ TEST(Spreadsheet, AMistakeGetsItsLineAndCause) {
       {"a,b\n,\n", "t.csv:1: the table has no rows"},
       {"My runs\na,b\n1,2\n", "t.csv:2: \"b\" stands in column 2, which line 1 gives no name"},
       {"a,b\n\"x\ny\",2\n0,5,2\n", "t.csv:4: \"2\" stands in column 3"},
+      {",a,b\nadam,1,2\n", "t.csv:2: \"adam\" stands in column 1"},
       {"a,b\n1\n", "t.csv:2: the row ends before the column \"b\""},
       {"a,a\n1,2\n", "t.csv:1: two columns are called \"a\""},
       {"a,b\n1,\"2\n3,4\n", "t.csv:2: a quote is never closed"},

@@ -117,6 +117,9 @@ TEST_F(Sweeps, RefuseWhatCannotBeMeant) {
       {{"--set", "a=1", "--set", "a=2", "--", "./app", "{a}"}, "a is given values twice"},
       {{"--set", "out=1", "--", "./app"}, "{out} is each task's folder"},
       {{"--set", "seed=1", "--", "./app", "--seed={sed}"}, "{sed} has no value; did you mean {seed}?"},
+      {{"--set", "Batch Size=1", "--", "./app", "{batch size}"}, "did you mean {Batch Size}?"},
+      {{"--set", "opt.wd=1", "--", "./app", "{opt.wdd}"}, "did you mean {opt.wd}?"},
+      {{"--set", "größe=1", "--", "./app", "{grösse}"}, "{grösse} has no value"},
       {{"--set", "a=1", "--", "./app", "{}"}, "write {a}"},
       {{"--set", "a=1", "--", "./app {a}"}, "leave out the quotes"},
       {{"--set", "a=1", "--", "./{a}"}, "the program is the same for every point"},
@@ -211,9 +214,51 @@ TEST_F(Sweeps, AnEditWhileATaskRunsIsNotTakenForItsOutput) {
   ASSERT_TRUE(desk_.await("began"));
   desk_.write("config", "newer\n");
   desk_.write("go", "");
-  ASSERT_EQ(first.wait().status, 0);
+  const Finished mixed = first.wait();
+  EXPECT_EQ(mixed.status, 1);
+  EXPECT_THAT(mixed.out, HasSubstr("config has changed while the batch ran, which outdates 1 result"));
   ASSERT_EQ(sweep(words).status, 0);
   EXPECT_EQ(desk_.read("r/n=1/stdout.txt"), "newer\n");
+}
+
+TEST_F(Sweeps, AFileThatAppearsBeforeItsTaskStartsIsWatched) {
+  take_turns();
+  desk_.script("app", R"(if [ "$1" = c1.yaml ]; then echo old > c2.yaml; else cat "$1"; fi)");
+  const Words words{"--set", "n=1,2", "--", "./app", "c{n}.yaml"};
+  ASSERT_EQ(sweep(words).status, 0);
+  desk_.write("c2.yaml", "newer\n");
+  ASSERT_EQ(sweep(words).status, 0);
+  EXPECT_EQ(desk_.read("r/n=2/stdout.txt"), "newer\n");
+}
+
+TEST_F(Sweeps, AFolderInALongerArgumentIsWatchedUnlessItIsTheCurrentOne) {
+  desk_.write("data/x", "old\n");
+  const Words words{"--", "sh", "-c", "grep -rh . data"};
+  ASSERT_EQ(sweep(words).status, 0);
+  desk_.write("unrelated", "");
+  EXPECT_THAT(sweep(words).out, HasSubstr("1 skipped"));
+  desk_.write("data/x", "newer\n");
+  ASSERT_EQ(sweep(words).status, 0);
+  EXPECT_EQ(desk_.read("r/task/stdout.txt"), "newer\n");
+}
+
+TEST_F(Sweeps, NoTaskResumesOverInputThatChangedAfterItsStop) {
+  desk_.script("app", R"(cat data/x >> "$1/state"; echo began >> log; until [ -e go ]; do sleep 0.01; done)");
+  for (const char* given : {"data", "data/x"}) {
+    ASSERT_TRUE(remove_tree(desk_ / "r") && remove_tree(desk_ / "go") && remove_tree(desk_ / "log"));
+    desk_.write("data/x", "1\n");
+    const Words words{"--resumable", "--", "./app", "{out}", given};
+    Command first = desk_.start(Words{kStoker, "sweep", "--out", "r"} + words);
+    ASSERT_TRUE(desk_.await("began"));
+    first.signal(SIGINT);
+    EXPECT_EQ(first.wait().status, 130);
+    desk_.write("data/x", "1\n2\n");
+    desk_.write("go", "");
+    const Finished second = sweep(words);
+    EXPECT_EQ(second.status, 0);
+    EXPECT_THAT(second.err, Not(HasSubstr("seem to write")));
+    EXPECT_EQ(desk_.read("r/task/state"), "1\n2\n") << given;
+  }
 }
 
 TEST_F(Sweeps, AGoodResultStaysUntilItsReplacementIsGood) {

@@ -130,6 +130,42 @@ TEST_F(Named, ASweepRunsInItsCallersFolderAndEnvironmentAndAHaltedOneIsRetried) 
   EXPECT_THAT(desk.read("r/tasks.csv"), AllOf(HasSubstr("3,3,done"), Not(HasSubstr("failed"))));
 }
 
+TEST_F(Named, AFolderOfResultsCountsOnlyForWhoeverWorkedThereLast) {
+  const auto sweep = [&](const Words& options, const std::string& word) {
+    return desk.stoker(Words{"sweep", "--class", "cpu", "--out", "r"} + options +
+                       Words{"--", "echo", word, "{a}"});
+  };
+  ASSERT_EQ(sweep({"--set", "a=1"}, "old").status, 0);
+  EXPECT_EQ(sweep({"--submit", "--set", "a=1"}, "new").status, 2);
+  ASSERT_EQ(sweep({"--submit", "--again", "--set", "a=1"}, "new").status, 0);
+  ASSERT_EQ(batch({"wait", "r"}).status, 0);
+  EXPECT_THAT(sweep({"--set", "a=1"}, "old").err, HasSubstr("belongs to a batch of a daemon"));
+  EXPECT_EQ(sweep({"--set", "a=2"}, "old").status, 0) << "other folders are free";
+  EXPECT_EQ(desk.read("r/a=1/stdout.txt"), "new 1\n");
+
+  ASSERT_EQ(sweep({"--again", "--set", "a=1"}, "old").status, 0);
+  EXPECT_EQ(sweep({"--submit", "--set", "a=1"}, "new").status, 2);
+  EXPECT_THAT(sweep({"--set", "a=1"}, "old").out, HasSubstr("1 skipped"));
+}
+
+TEST_F(Named, AQueuedTaskLeavesAloneWhatAForegroundBatchHasMadeMeanwhile) {
+  const Words sweep{"sweep", "--class", "cpu", "--out", "r"};
+  ASSERT_EQ(desk.stoker({"pause"}).status, 0);
+  ASSERT_EQ(desk.stoker(sweep + Words{"--submit", "--", "false"}).status, 0);
+  ASSERT_EQ(desk.stoker(sweep + Words{"--", "echo", "good"}).status, 0);
+  ASSERT_EQ(desk.stoker({"resume"}).status, 0);
+  const Finished waited = batch({"wait", "r"});
+  EXPECT_EQ(waited.status, 1);
+  EXPECT_THAT(waited.out, HasSubstr("another batch has taken over"));
+  EXPECT_EQ(desk.read("r/task/stdout.txt"), "good\n");
+}
+
+TEST_F(Named, ARetryGivesTheNotesOfASubmission) {
+  ASSERT_EQ(desk.stoker({"sweep", "--submit", "--out", "r", "--set", "n=1,2", "--", "false"}).status, 0);
+  ASSERT_EQ(batch({"wait", "r"}).status, 1);
+  EXPECT_THAT(batch({"retry", "r"}).err, HasSubstr("the command does not use {n}"));
+}
+
 TEST_F(Named, ASubmittedBatchKeepsToItsCallersCudaVisibleDevices) {
   stop();
   desk.use_rig("two-nvidia");
