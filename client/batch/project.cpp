@@ -98,7 +98,7 @@ Result<Admitted> LocalProject::submit(const Batch& batch) {
   STOKER_TRY(make_folders(request.out));
   if (::access(request.out.c_str(), W_OK) != 0) return fail_errno("write to", request.out.native());
 
-  const Admitted admitted = plan->admitted;
+  Admitted admitted = plan->admitted;
   const auto record = [&]() -> Result<> {
     for (const LocalTask& row : plan->relisted) STOKER_TRY(tables_.relist(row));
     return {};

@@ -13,7 +13,7 @@ struct ForegroundOptions : BatchOptions {
 };
 
 /// Returns the exit status.
-[[nodiscard]] Result<int> run_in_foreground(BatchRequest request, const ForegroundOptions& options);
+[[nodiscard]] Result<int> run_in_foreground(BatchRequest request, const ForegroundOptions& given);
 
 [[nodiscard]] Command run_command();
 

@@ -120,17 +120,18 @@ class RefusalSearch {
 Refusal find_refusal(const Launch& launch, const RunnerSettings& settings, std::string_view said,
                      const keeper::Record& record) {
   const RefusalSearch search{launch, settings, record.shared_view};
-  const std::vector<std::string_view> lines = split(said, '\n');
+  std::vector<std::string_view> lines = split(said, '\n');
   bool was_denied = false;
   std::optional<std::string_view> library;
   std::size_t suspects = 0;
   // Its last complaint is the likeliest cause.
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    const bool denied = mentions(*line, {"ermission denied", "Read-only file system"});
+  std::ranges::reverse(lines);
+  for (const std::string_view line : lines) {
+    const bool denied = mentions(line, {"ermission denied", "Read-only file system"});
     was_denied |= denied;
-    if (!library) library = between(*line, "loading shared libraries: ", ": cannot open");
-    if (!denied && !mentions(*line, {"No such file", "not found", "open"})) continue;
-    for (const std::string& path : paths_named_in(*line)) {
+    if (!library) library = between(line, "loading shared libraries: ", ": cannot open");
+    if (!denied && !mentions(line, {"No such file", "not found", "open"})) continue;
+    for (const std::string& path : paths_named_in(line)) {
       auto refusal = ++suspects > kMostSuspects ? std::nullopt : search.about(path, denied);
       if (refusal) return *refusal;
     }

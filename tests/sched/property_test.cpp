@@ -227,7 +227,8 @@ void run_growing_tasks(unsigned seed) {
       if (!rig.live.contains(id)) done[id] = saved[id];
       if (!rig.live.contains(id)) continue;
       if (!rig.halted.contains(id)) done[id] += kTick;
-      const Bytes size = gib(std::min(done[id] / Seconds{600}, 1.0) * (1 + (seed * 7 + raw(id) * 5) % 15));
+      const Bytes size = gib(std::min(done[id] / Seconds{600}, 1.0) *
+                             static_cast<double>(1 + (seed * 7 + raw(id) * 5) % 15));
       held += size;
       rig.scheduler.task_progressed(id, {done[id]}, rig.moment());
       rig.scheduler.task_measured(id, size);

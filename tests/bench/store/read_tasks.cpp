@@ -96,8 +96,9 @@ class Bench {
     Http http{loop_};
     TransferPool transfers{http, shortages_};
     HostRecord host{loop_, records_, settings_, data_.path()};
+    Trail trail{loop_, data_.path(), log_};
     const ProjectContext context{
-        {loop_, *store_, engine, records_, http, transfers, host, settings_}, folder_, log_};
+        {loop_, *store_, engine, records_, http, transfers, host, trail, settings_}, folder_, log_};
     ProjectFiles files{context};
     Catalog catalog{context, files};
     TaskList tasks{context, files, catalog};

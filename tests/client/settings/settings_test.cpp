@@ -195,11 +195,11 @@ TEST(Settings, TheOverrideLiesOverTheVenue) {
 TEST(Settings, TheAccountsPreferencesHoldHoweverItsServerStoredThem) {
   const std::string own = "<max_ncpus_pct>50</max_ncpus_pct>\n";
   const std::string other = "<max_ncpus_pct>10</max_ncpus_pct>\n";
-  for (const std::string& content :
-       {own + "<venue name=\"work\">" + other,
-        "<venue name=\"work\">" + other + "<venue name=\"home\">" + own,
-        "</venue></stray><?xml version=\"1.0\"?><br>caf\xe9 & \x01 < " + own, other + own,
-        own + "<novel>" + other + "</novel><run_on_batteries></run_on_batteries>"}) {
+  const std::vector<std::string> contents{
+      own + "<venue name=\"work\">" + other, "<venue name=\"work\">" + other + "<venue name=\"home\">" + own,
+      "</venue></stray><?xml version=\"1.0\"?><br>caf\xe9 & \x01 < " + own, other + own,
+      own + "<novel>" + other + "</novel><run_on_batteries></run_on_batteries>"};
+  for (const std::string& content : contents) {
     const test::Scratch dir;
     dir.write("global_prefs.xml", "<global_preferences>\n" + content + "</global_preferences>\n");
     const Settings settings = load_settings(dir.path(), {}, [](const std::string&) { return "home"; });
