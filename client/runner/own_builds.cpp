@@ -2,6 +2,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -144,8 +145,11 @@ UniqueFd open_program(const Path& path) {
   const std::string start = text_at(*file, 0);
   // A core dump is an ELF file too.
   const Elf64_Half type = read_at<Elf64_Ehdr>(*file, 0).e_type;
-  const bool is_code =
-      start.starts_with("#!") || (start.starts_with(ELFMAG) && (type == ET_EXEC || type == ET_DYN));
+  // A script may hold a password, if its owner has closed it to others.
+  struct stat status {};
+  const bool is_open = ::fstat(file->get(), &status) == 0 && (status.st_mode & S_IROTH) != 0;
+  const bool is_code = (start.starts_with("#!") && is_open) ||
+                       (start.starts_with(ELFMAG) && (type == ET_EXEC || type == ET_DYN));
   return is_code ? std::move(*file) : UniqueFd{};
 }
 

@@ -19,7 +19,7 @@ struct BuildPart {
 /// The `builds` that are code, their interpreters, and the libraries that they find through their run paths.
 [[nodiscard]] std::vector<BuildPart> parts_of_builds(std::span<const Path> builds);
 
-/// Nothing unless it is an ELF program or library, or begins with "#!".
+/// Nothing unless it is an ELF program or library, or begins with "#!" and may be read by all.
 [[nodiscard]] UniqueFd open_program(const Path& path);
 
 }  // namespace stoker::client

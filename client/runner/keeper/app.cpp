@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace stoker::client::keeper {
 namespace {
@@ -27,8 +28,12 @@ struct Launch {
 
 bool confine(const Launch& launch) {
   launch.view.allow(launch.private_view ? ViewStep::kAllowIfPrivate : ViewStep::kAllowIfShared);
-  // It is the same folder, and a socket's path has at most 107 bytes.
-  if (launch.private_view) ::setenv("TMPDIR", "/tmp", 1);
+  // It is the same folder. A file cannot be renamed from there into the slot, but a socket's path has at most
+  // 107 bytes.
+  constexpr std::size_t kLongestForSockets = 64;
+  const char* named = std::getenv("TMPDIR");
+  if (launch.private_view && (named == nullptr || std::strlen(named) > kLongestForSockets))
+    ::setenv("TMPDIR", "/tmp", 1);
   return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
          ::syscall(SYS_landlock_restrict_self, kRulesetFd, 0) == 0;
 }

@@ -36,8 +36,13 @@ TEST(OwnBuilds, AScriptBringsItsInterpreterAndItsVirtualEnvironment) {
   home.script("venv/bin/python", "");
   for (const char* name : {"venv/pyvenv.cfg", "venv/lib/module.py", "venv/keys"}) home.write(name, "x");
   const Path script = home.write("job", fmt::format("#! {} -u\n", (home / "venv/bin/python").native()));
+  for (const Path& file : {script, home / "venv/bin/python"})
+    std::filesystem::permissions(file, std::filesystem::perms::others_read,
+                                 std::filesystem::perm_options::add);
   EXPECT_THAT(found_below(home, {script}), testing::UnorderedElementsAre("job", "venv/bin/python", "venv/bin",
                                                                          "venv/lib", "venv/pyvenv.cfg"));
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  EXPECT_THAT(found_below(home, {script}), testing::IsEmpty());
 }
 
 TEST(OwnBuilds, ACutOffProgramBringsOnlyItself) {
