@@ -9,6 +9,8 @@ namespace stoker::xml {
 namespace {
 
 constexpr std::size_t kMostOpenTags = 64;
+constexpr std::size_t kMostInVain = 32 << 20;
+constexpr std::size_t kShortSearch = 4096;
 constexpr std::string_view kCommentOpening = "<!--";
 constexpr std::string_view kCdataOpening = "<![CDATA[";
 constexpr std::string_view kCdataClosing = "]]>";
@@ -121,14 +123,20 @@ bool Scanner::enter(std::string_view name) {
 std::optional<std::string> Scanner::value(const Tag& tag) {
   if (tag.kind == Tag::Kind::kEmpty) return std::string{};
   if (tag.kind == Tag::Kind::kEnd) return std::nullopt;
-  Scanner ahead = *this;
+  // Text that makes one search after another fail would take quadratic time.
+  const std::string_view window = searched_in_vain_ > kMostInVain ? rest_.substr(0, kShortSearch) : rest_;
+  Scanner ahead{window};
   auto end = ahead.next();
   if (end && end->name != tag.name && holds_free_text(tag.name)) {
     while (end && end->name != tag.name) end = ahead.next();
   }
-  if (!end || !end->closes(tag.name)) return std::nullopt;
+  const std::size_t searched = window.size() - ahead.rest_.size();
+  if (!end || !end->closes(tag.name)) {
+    if (searched > kShortSearch) searched_in_vain_ += searched;
+    return std::nullopt;
+  }
   const std::string_view written{rest_.begin(), end->whole.begin()};
-  rest_ = ahead.rest_;
+  rest_.remove_prefix(searched);
   return meant_text(written);
 }
 
@@ -148,6 +156,7 @@ Result<Element> Scanner::element(const Tag& tag) {
   while (const auto found = inside.next()) {
     // BOINC lets its two names for a file's record close each other.
     const bool closes_file = open.size() == 1 && tag.name == "file_info" && found->closes("file");
+    const auto is_closed = [&](const Element& one) { return one.name == found->name; };
     if (auto text = inside.value(*found)) {
       open.back().children.push_back({.name = std::string{found->name}, .text = std::move(*text)});
     } else if (found->kind == Tag::Kind::kStart) {
@@ -155,7 +164,9 @@ Result<Element> Scanner::element(const Tag& tag) {
       if (found->attributes.find('/') != std::string_view::npos) continue;
       if (open.size() == kMostOpenTags) return fail("elements are nested more than {} deep", kMostOpenTags);
       open.push_back({.name = std::string{found->name}});
-    } else if (open.size() > 1 && found->name == open.back().name) {
+    } else if (const auto inner = std::find_if(open.rbegin(), open.rend() - 1, is_closed);
+               inner != open.rend() - 1) {
+      open.erase(inner.base(), open.end());  // Such as a <br> in a value.
       open[open.size() - 2].children.push_back(std::move(open.back()));
       open.pop_back();
     } else if (found->name == tag.name || closes_file) {

@@ -47,14 +47,16 @@ class Scanner {
   [[nodiscard]] std::optional<std::string> value(const Tag& tag);
   /// All up to its end tag, untouched.
   [[nodiscard]] std::optional<std::string_view> raw(const Tag& tag);
-  /// With its children, but no attributes. Stray text and stray end tags in it do no harm. A tag that is left
-  /// open does, since what it was to say is lost; the scanner then goes past the element if that has an end.
+  /// With its children, but no attributes. Stray text and stray end tags in it do no harm. A child that is
+  /// left open does, since what it was to say is lost; the scanner then goes past the element if that has an
+  /// end.
   [[nodiscard]] Result<Element> element(const Tag& tag);
 
   [[nodiscard]] std::size_t bytes_left() const { return rest_.size(); }
 
  private:
   std::string_view rest_;
+  std::size_t searched_in_vain_ = 0;
 };
 
 /// Whether servers paste free text into elements of this name, so that a `<` in one starts no tag.

@@ -142,6 +142,7 @@ class ReplyReader {
     if (!scanner_.enter("scheduler_reply")) return fail("it has no <scheduler_reply>");
     while (const auto tag = scanner_.next()) {
       if (tag->closes("scheduler_reply")) return finish();
+      if (tag->opens("scheduler_reply")) return fail("it is cut off by a second <scheduler_reply>");
       STOKER_TRY(take(*tag));
       if (parts_ + values_.size() > kMostParts) return fail("it has more than {} parts", kMostParts);
     }

@@ -154,6 +154,7 @@ TEST(Reply, TakesWhatHandWrittenTemplatesLeaveInIt) {
       {"</workunit>", "<x:y><name>other</name><workunit></workunit></x:y></workunit>"},
       {"</file_ref>", "<a href=\"http://a.example/\">see a/b</file_ref>"},
       {"<optional>0", "<optional>false"},
+      {"</workunit>", "<rsc_disk_bound>5<br></rsc_disk_bound></workunit>"},
       {"<main_program/>", "<main_program />"},
       {"\n", "\r\n"},
   };
@@ -184,6 +185,7 @@ TEST(Reply, RefusesWhatIsCutOffOrSenseless) {
   for (const std::string& text :
        {std::string{"<html><body>Sign in</body></html>"}, std::string{"<scheduler_reply></scheduler_reply>"},
         std::string{"<scheduler_reply><cats>3</cats></scheduler_reply>"},
+        "<scheduler_reply>" + std::string{kWork} + "<result><na" + whole,
         "<scheduler_reply>" + std::string{kWork} + "<gui_urls></scheduler_reply>",
         "<scheduler_reply>" + std::string{kWork} + "<!-- </scheduler_reply>"}) {
     EXPECT_FALSE(read_reply(text)) << text;
