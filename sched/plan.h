@@ -115,6 +115,8 @@ struct Exit {
   std::string retry_reason;
   bool process_stays = false;  ///< It will take the version's next task, which then has nothing to start up.
   Bytes peak_memory;
+  /// It has put itself off once more, with no checkpoint in between. That counts against a project's app.
+  bool gives_up_again = false;
 };
 
 }  // namespace stoker::sched

@@ -24,6 +24,9 @@ class WorkSource {
   /// the source holds it until it has the file back.
   [[nodiscard]] virtual bool confirm_files(TaskId /*task*/, bool /*resumes*/) { return true; }
 
+  /// Just after its app has claimed success. False if what it has left in or through `slot` will be refused.
+  [[nodiscard]] virtual bool outputs_look_right(TaskId /*task*/, const Path& /*slot*/) { return true; }
+
   /// What to run, now that the task has its cards. An error fails the task, unless it is a shortage.
   [[nodiscard]] virtual Result<Job> describe(const Assignment& assignment) = 0;
 

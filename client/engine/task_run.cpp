@@ -309,7 +309,10 @@ event::Exited TaskRun::exited(ProcessExit exit) const {
     exit.peak_memory = std::max(exit.peak_memory - most_parked_, process_->status().memory);
   exit.excused = exit.excused || inherited_excuse() || context_.scheduler.excuses_failure(id_) ||
                  (record().slot_in_doubt && !exit.temporary);
-  return {std::move(exit), record().give_ups};
+  WorkSource* source = context_.sources.source_of(id_);
+  const bool bad_outputs = exit.kind == ProcessExit::Kind::kSucceeded && source != nullptr && launch_ &&
+                           !source->outputs_look_right(id_, launch_->slot);
+  return {std::move(exit), record().give_ups, bad_outputs};
 }
 
 bool TaskRun::inherited_excuse() const { return process_ && process_->status().inherited_excuse; }

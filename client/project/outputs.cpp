@@ -74,6 +74,17 @@ Result<> gather_one(const Path& slot, const Path& folder, const ExpectedOutput& 
 
 }  // namespace
 
+bool look_right(const Path& slot, const Path& folder, std::span<const ExpectedOutput> outputs) {
+  return std::ranges::all_of(outputs, [&](const ExpectedOutput& output) {
+    Result<std::optional<Bytes>> size = std::optional<Bytes>{};
+    if (!output.name_in_slot.empty()) size = look_beneath(slot, output.name_in_slot);
+    if (size && !*size) size = look_beneath(folder, output.info.name);
+    if (!size) return true;  // A shortage is not the app's fault.
+    if (!*size) return output.optional;
+    return output.info.max_size <= 0 || static_cast<double>((*size)->count) <= output.info.max_size;
+  });
+}
+
 Result<CollectedOutputs> gather_outputs(const Path& slot, const Path& folder,
                                         std::span<const ExpectedOutput> outputs) {
   CollectedOutputs collected;

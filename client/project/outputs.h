@@ -39,4 +39,7 @@ struct CollectedOutputs {
 /// As much of the app's stderr as a report can hold.
 [[nodiscard]] Result<std::string> read_stderr(const Path& slot, bool from_start);
 
+/// Whether gather_outputs() would find each that is required, and none too large. It only looks at sizes.
+[[nodiscard]] bool look_right(const Path& slot, const Path& folder, std::span<const ExpectedOutput> outputs);
+
 }  // namespace stoker::client::remote

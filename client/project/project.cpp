@@ -37,6 +37,9 @@ std::string describe_request(const protocol::SchedulerRequest& request) {
                      wants.empty() ? "no work" : join(wants, " and "));
 }
 
+/// For a server that wants a longer wait than it states.
+constexpr Seconds kLongestGuessedDelay{60};
+
 /// Such a reply says nothing about whether there is work. The words are for a server whose delay has changed,
 /// or that has counted a request which failed.
 bool came_too_soon(const protocol::Reply& reply, Seconds since_last) {
@@ -159,6 +162,8 @@ void Project::ask(RequestReason reason, const sched::WorkRequest& wanted,
                                                                       const std::string& url) {
     const bool in_vain = reply.tasks.empty() && came_too_soon(reply, since_last);
     if (!in_vain) context_.state.unanswered.clear();
+    if (in_vain && reply.request_delay <= since_last)
+      rpc_.rest_for(std::min(2 * since_last, kLongestGuessedDelay));
     take_reply(reply, url, in_vain ? sched::WorkRequest{wanted.project} : wanted, cards);
   });
 }
@@ -193,6 +198,11 @@ void Project::advance(std::span<const std::string> names) {
 bool Project::confirm_files(TaskId id, bool resumes) {
   const ProjectTask* task = tasks_.find(id);
   return task == nullptr || staging_.confirm_files(*task, resumes);
+}
+
+bool Project::outputs_look_right(TaskId id, const Path& slot) {
+  const ProjectTask* task = tasks_.find(id);
+  return task == nullptr || look_right(slot, context_.folder(), expected_outputs(context_, files_, *task));
 }
 
 Result<Job> Project::describe(const Assignment& assignment) {
@@ -281,7 +291,9 @@ void Project::give_back(const sched::GiveBack& broken) {
     if (task.ending || task.suspended || !task.id || task.version == nullptr || !is_it(*task.version))
       continue;
     const auto status = context_.engine.status(*task.id);
-    if (status && !status->slot && context_.engine.scheduler().find_task(*task.id))
+    // One that has put itself off, and saved nothing, is as good as unstarted.
+    if (status && status->pid == 0 && status->checkpoint.run_time == Seconds{} &&
+        context_.engine.scheduler().find_task(*task.id))
       unstarted.push_back(&task);
   }
   if (unstarted.empty()) return;

@@ -33,6 +33,7 @@ class Project : public WorkSource {
   [[nodiscard]] bool in_contact() const { return rpc_.busy() || settling_; }
 
   bool confirm_files(TaskId id, bool resumes) override;
+  bool outputs_look_right(TaskId id, const Path& slot) override;
   Result<Job> describe(const Assignment& assignment) override;
   void collect(TaskId id, const Outcome& outcome, const Path& slot) override;
   void app_posted(TaskId id, const Path& slot) override { posts_.take(id, slot); }

@@ -50,17 +50,18 @@ std::size_t most_tasks_to_ask_at(std::span<const coproc::Device> devices) {
   for (const coproc::Device& device : devices) {
     if (sched::resource_of(device)) models.insert(device.name);
   }
-  return kMostTasksToAskAt * std::max<std::size_t>(models.size(), 1);
+  return kMostTasksToAskAt * (models.size() + 1);  // The CPUs have an allowance too.
 }
 
-/// Two for each CPU or card, as in BOINC, and one more each for every minute of the first half hour. Short
+/// Two for each CPU or card, as in BOINC, and one more for each card and minute of the first half hour. Short
 /// tasks so outlast a short outage, and the pile stays bounded in a long one.
 bool uploads_pile_up(const Project& project) {
   const Engine& engine = project.context().engine;
-  const double places = std::max({1, engine.host().cpus, static_cast<int>(engine.devices().size())});
+  const int cards = std::max(1, static_cast<int>(engine.devices().size()));
   const double minutes =
       std::min(std::floor(project.tasks().uploading_for() / std::chrono::minutes{1}), 30.0);
-  return static_cast<double>(project.tasks().uploading()) > places * (2 + minutes);
+  return static_cast<double>(project.tasks().uploading()) >
+         2 * std::max(engine.host().cpus, cards) + cards * minutes;
 }
 
 /// Why a project is not to be asked for work.

@@ -28,6 +28,16 @@ bool task_is_coming(const World& world, const Reservations& reserved, const Card
   });
 }
 
+/// Unless it is too small for another task.
+double idle_part(const Card& card) {
+  const double free = 1 - share_in_use(card);
+  double least = 0.5;
+  for (const Process* resident : card.residents) {
+    if (resident->computes && !resident->tuned) least = std::min(least, resident->share());
+  }
+  return free >= least - kSlack ? free : 0;
+}
+
 std::vector<Consumer> list_consumers(const World& world) {
   std::vector<Consumer> consumers;
   const double cpus = cpus_for_cpu_work(world);
@@ -38,9 +48,8 @@ std::vector<Consumer> list_consumers(const World& world) {
   for (const Card& card : world.bookings.cards()) {
     const auto resource = resource_of(card.device);
     if (!resource || !card.device.usable()) continue;
-    const double idle = share_in_use(card) <= 0.5 + kSlack ? 1 - share_in_use(card) : 0;
-    consumers.push_back(
-        {&card, card.id(), *resource, kGpuSide, 1, idle, card_charge_rate(card.device.peak_fp32_flops)});
+    consumers.push_back({&card, card.id(), *resource, kGpuSide, 1, idle_part(card),
+                         card_charge_rate(card.device.peak_fp32_flops)});
   }
   std::ranges::stable_sort(consumers, [](const Consumer& one, const Consumer& other) {
     return other.card != nullptr &&
@@ -103,7 +112,8 @@ bool has_task_held_up(const World& world, ProjectId project, const Consumer& con
     const Queue& queue = one.second;
     const Offer* offer = queue.key.project == project ? queue.at_home_on(consumer.card) : nullptr;
     if (offer == nullptr) return false;
-    if (queue.ready.empty()) return queue.postponed > 0;
+    // One download may have stalled. Behind two, a third is not likely to do better.
+    if (queue.ready.empty()) return queue.postponed > 0 || queue.downloading > 1;
     const auto reason = Room{world, {}}.barrier(queue.head(), *offer);
     // These hold for one app or one task, and the project may have others.
     return reason && reason->cause != Cause::kLimit && reason->cause != Cause::kCardLimit &&

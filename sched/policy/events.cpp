@@ -108,6 +108,8 @@ void note_exit(World& world, TaskId id, const Exit& exit) {
     world.queues.keep_alone(id);
   if (exit.kind == Exit::Kind::kSucceeded) count_success(world, process, exit);
   if (exit.kind == Exit::Kind::kFailed && !process.failure_counted) count_failure(world, process);
+  if (exit.gives_up_again && process.entry->project().facts.traits.limits_failures)
+    count_failure(world, process);
   if (exit.kind == Exit::Kind::kStandbyFailed) {
     world.queues.bar_from_standby(id);
     world.statistics.note_standby_failure(process.version, world.now());

@@ -34,6 +34,19 @@ Bytes memory_needed(const World& world, const Entry& entry, const Offer& offer) 
   return expected_memory(world, entry, offer.version->facts.id, offer.fit.memory);
 }
 
+bool may_be_tried(const World& world, const Entry& entry, const Offer& offer) {
+  if (offer.card == nullptr || !offer.card->residents.empty() || offer.fit.memory > Bytes{} ||
+      entry.outgrowth.need > Bytes{} || entry.project().facts.traits.strict_memory ||
+      world.statistics.memory(offer.version->facts.id, entry.task))
+    return false;
+  Bytes taken;
+  for (const auto& [id, process] : world.bookings.processes()) {
+    if (!world.statistics.memory(process.version, process.entry->task)) return false;
+    taken += process.memory + process.parking.booked;
+  }
+  return taken + taken <= world.host.memory;
+}
+
 Bytes most_memory(const Host& host) { return std::max(host.memory, host.most_memory); }
 
 Bytes memory_held(const World& world) {

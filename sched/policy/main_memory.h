@@ -13,6 +13,9 @@ namespace stoker::sched::policy {
 constexpr Seconds kTimeToSettle{15};
 
 [[nodiscard]] Bytes memory_needed(const World& world, const Entry& entry, const Offer& offer);
+/// Whether that is only a server's guess, which must not keep a card idle while measured tasks leave ample
+/// room.
+[[nodiscard]] bool may_be_tried(const World& world, const Entry& entry, const Offer& offer);
 /// What tasks may use together at best: with the computer in use or not, whichever is more.
 [[nodiscard]] Bytes most_memory(const Host& host);
 /// By all processes, as last measured, and with the video memory of those that are parked.

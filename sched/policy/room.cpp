@@ -203,7 +203,7 @@ std::optional<Reason> Room::lack_of_host_memory(const Entry& entry, const Offer&
   const Bytes need = memory_needed(world_, entry, offer);
   if (world_.host.memory == Bytes{} || need == Bytes{}) return std::nullopt;
   const Bytes free = world_.host.memory - reserved_.memory_kept_from(offer.side()) - world_.bookings.memory();
-  if (need <= free) return std::nullopt;
+  if (need <= free || may_be_tried(world_, entry, offer)) return std::nullopt;
   return Reason{Cause::kHostMemory, "", need, std::max(free, Bytes{})};
 }
 

@@ -46,12 +46,10 @@ void apply_rules(const Rules& rules, const Project& project, Offer& offer) {
     offer.fit.usage.gpus = 1.0 / *version.per_card;
 }
 
-/// Whoever says that more tasks fit a card than the server's figure allows knows better than that figure.
+/// Whoever says that several tasks fit a card knows better than the server's figure.
 void drop_overruled_guess(Offer& offer) {
   Usage& usage = offer.fit.usage;
-  if (!offer.usage_rule || !usage.gpu_ram_is_guess) return;
-  const double part = offer.share() * static_cast<double>(offer.card->device.memory.count);
-  if (static_cast<double>(usage.gpu_ram.count) > part) usage.gpu_ram = {};
+  if (offer.usage_rule && usage.gpu_ram_is_guess && offer.share() < 1) usage.gpu_ram = {};
 }
 
 /// A share that anybody has stated stands. One from a server is often the user's own, from the project's

@@ -80,6 +80,23 @@ TEST(Breaker, AnAppThatFailsOnOneCardLeavesThatCardToOthers) {
   EXPECT_THAT(rig.on(kB), SizeIs(1));
 }
 
+TEST(Breaker, AnAppThatKeepsPuttingItselfOffIsSetAside) {
+  for (const bool again : {false, true}) {
+    Rig rig{{gpu(kA)}};
+    rig.add(rig.app("shy", cuda()), 10);
+    for (int task = 0; task < 3; ++task) {
+      rig.step(Seconds{1});
+      const TaskId id = rig.on(kA).at(0);
+      rig.live.erase(id);
+      rig.scheduler.task_exited(
+          id, {.kind = Exit::Kind::kInterrupted, .retry_after = Seconds{600}, .gives_up_again = again},
+          rig.moment());
+    }
+    rig.step();
+    EXPECT_EQ(rig.on(kA).empty(), again);
+  }
+}
+
 TEST(Breaker, EveryLocalTaskGetsItsTry) {
   Rig rig{{gpu(kA), gpu(kB)}};
   rig.add(rig.app("script", built_in("cuda"), kLocal), 20);

@@ -114,6 +114,23 @@ TEST(Sizing, AProjectOfUnknownShareGetsOnlyWhatCanRunNow) {
   EXPECT_EQ(for_cards(rig, source).req_secs, Seconds{});
 }
 
+TEST(Sizing, ABackupProjectFillsTheLastThirdOfACardButNotBehindSlowDownloads) {
+  Rig rig{{gpu(kA)}};
+  rig.scheduler.put_project({.id = kP, .name = "P", .resource_share = 0});
+  const AppVersion version = rig.app("third", cuda(0.33));
+  rig.add(version, 2, kHour);
+  rig.step();
+  const auto asked = [&] {
+    return rig.request(kP, {{kP}}).resources[Resource::kNvidia].req_secs > Seconds{};
+  };
+  EXPECT_TRUE(asked());
+  for (int task = 0; task < 2; ++task)
+    rig.scheduler.hold_task(rig.add(version, 1, kHour), Hold::kDownloading);
+  rig.step();
+  rig.step(kHour / 4);
+  EXPECT_FALSE(asked());
+}
+
 TEST(Sizing, AProjectWhoseTasksSleepHasOneWhateverTheBuffer) {
   Rig rig{{}, 2};
   const AppVersion sleeper = rig.app("sleeper", threads(0.01));

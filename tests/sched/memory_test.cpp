@@ -26,6 +26,19 @@ TEST(MainMemory, ALargeTaskStartsThoughCardAndMemoryNeverComeFreeTogether) {
   EXPECT_TRUE(rig.live.contains(large)) << rig.why("large_1");
 }
 
+TEST(MainMemory, ALargeBoundThatWasNeverMeasuredKeepsNoCardIdle) {
+  Rig rig{{gpu(kA)}, 8, gib(16)};
+  rig.add(rig.app("small", threads(1)), 3, {}, {}, gib(1));
+  rig.step();
+  const TaskId large = rig.add(rig.app("large", cuda(), kQ), 1, {}, {}, gib(20));
+  for (int round = 0; round < 3; ++round) {
+    for (const TaskId id : rig.on(std::nullopt)) rig.scheduler.task_measured(id, gib(1));
+    rig.step(Seconds{20});
+  }
+  EXPECT_TRUE(rig.live.contains(large)) << rig.why("large_1");
+  EXPECT_THAT(rig.stops, testing::IsEmpty());
+}
+
 TEST(MainMemory, WhatIsGatheredIsNotLostToCpuTasksThatHaveWaitedLess) {
   Rig rig{{gpu(kA)}, 8, gib(16)};
   rig.add(rig.app("hog", threads(1)), 50, {}, {}, gib(4));

@@ -91,7 +91,8 @@ effect::Say explain(const Refusal& refusal, Outcome& outcome) {
   return {Severity::kNotice, fmt::format("{}; {}", refusal.what, refusal.mend)};
 }
 
-Step requeue(const Stopping& run, const ProcessExit& exit, std::vector<Effect> effects) {
+Step requeue(const Stopping& run, const event::Exited& exited, std::vector<Effect> effects) {
+  const ProcessExit& exit = exited.exit;
   const bool by_itself = exit.kind != ExitKind::kInterrupted;
   const bool standby_failed = run.standby && by_itself && !exit.shortage;
   const bool gave_up = !run.standby && by_itself;
@@ -106,7 +107,8 @@ Step requeue(const Stopping& run, const ProcessExit& exit, std::vector<Effect> e
   const sched::Exit interrupted{.kind = sched::Exit::Kind::kInterrupted,
                                 .retry_after = exit.retry_after,
                                 .retry_reason = exit.message,
-                                .peak_memory = exit.peak_memory};
+                                .peak_memory = exit.peak_memory,
+                                .gives_up_again = gave_up && !exit.shortage && exited.give_ups > 0};
   if (run.booked) {
     effects.emplace_back(
         effect::Unbook{standby_failed ? sched::Exit{sched::Exit::Kind::kStandbyFailed} : interrupted});
@@ -131,14 +133,15 @@ Step after_exit(const Stopping& run, event::Exited exited, Instant now) {
   if (exit.shortage) effects.emplace_back(effect::RunFewer{*exit.shortage});
   if (exit.kind == ExitKind::kFailed) effects.emplace_back(effect::SuspectCards{});
   auto outcome = outcome_of(run, exited);
-  if (!outcome) return requeue(run, exit, std::move(effects));
+  if (!outcome) return requeue(run, exited, std::move(effects));
 
   if (exit.refusal && !run.aborted) effects.emplace_back(explain(*exit.refusal, *outcome));
   outcome->run_time = std::max(outcome->run_time, exit.progress.run_time);
   outcome->cpu_time = std::max(outcome->cpu_time, exit.progress.cpu_time);
   outcome->peak_memory = exit.peak_memory;
   if (run.booked) {
-    effects.emplace_back(effect::Unbook{{.kind = booked_as(outcome->kind),
+    const bool in_vain = outcome->kind == Outcome::Kind::kSucceeded && exited.bad_outputs;
+    effects.emplace_back(effect::Unbook{{.kind = booked_as(in_vain ? Outcome::Kind::kFailed : outcome->kind),
                                          .progress = exit.progress,
                                          .process_stays = exit.process_stays,
                                          .peak_memory = exit.peak_memory}});

@@ -71,7 +71,8 @@ struct ParkingAnswered {
 };
 struct Exited {
   ProcessExit exit;
-  int give_ups = 0;  ///< Of the task's earlier runs since its last checkpoint.
+  int give_ups = 0;          ///< Of the task's earlier runs since its last checkpoint.
+  bool bad_outputs = false;  ///< It claims a success that its source will report as a failure.
 };
 
 struct Deadline {};

@@ -250,6 +250,9 @@ TEST_F(Contacts, ARequestThatCameTooSoonIsNoReasonToBackOff) {
   EXPECT_FALSE(is_backed_off());
   exchange(R"(<message priority="low">Last request too recent</message>)");
   EXPECT_FALSE(is_backed_off());
+  clock.advance(Seconds{10});
+  exchange(R"(<message priority="low">Last request too recent</message>)");
+  EXPECT_GT(project().rpc().wait(), Seconds{15});
 }
 
 TEST_F(Contacts, UploadsThatPileUpBrakeFetching) {
@@ -261,6 +264,18 @@ TEST_F(Contacts, UploadsThatPileUpBrakeFetching) {
   EXPECT_EQ(fetch_source_of(project()).barred_because, "5 finished tasks wait to be uploaded");
   clock.advance(Seconds{60});
   EXPECT_THAT(fetch_source_of(project()).barred_because, Not(HasSubstr("uploaded")));
+}
+
+TEST_F(Contacts, AnAppThatFinishesWithoutItsOutputIsSetAside) {
+  std::string reply = server.version("#!/bin/sh\necho 0 > boinc_finish_called\n");
+  for (int number = 0; number < 12; ++number) reply += server.task(std::to_string(number));
+  exchange(reply);
+  const auto is_set_aside = [&] {
+    const std::vector<sched::FetchSource> source{{project().context().id}};
+    const sched::FetchPlan plan = engine->scheduler().plan_fetch(source, loop.moment());
+    return plan.requests.at(0).resources[sched::Resource::kCpu].reason.cause == sched::Cause::kSetAside;
+  };
+  EXPECT_TRUE(until(is_set_aside, Seconds{0.001}));
 }
 
 TEST_F(Contacts, ABrokenAppsUnstartedTasksAreGivenBack) {
