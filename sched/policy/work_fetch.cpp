@@ -186,9 +186,12 @@ class RequestPlanner {
   /// How much new work could be done in time, without making late the tasks that it would go ahead of.
   Seconds room_before(Seconds deadline_span, const Consumer& consumer) {
     const Seconds before = queued_before(deadline_span, consumer);
-    const bool overtakes = consumer.card != nullptr && before < consumer.queued * (1 - kSlack);
-    return std::min(deadline_span / 2 - before,
-                    overtakes ? world_.deadlines.forecast().slack / 2 : Seconds::max());
+    const Seconds in_time = deadline_span / 2 - before;
+    if (consumer.card == nullptr || before >= consumer.queued * (1 - kSlack)) return in_time;
+    // The forecast does not know what a shared card loses each time that it empties for another app.
+    const auto shares = [](const Process* one) { return one->tuned && one->share() < 1; };
+    const double part = std::ranges::any_of(consumer.card->residents, shares) ? 0.5 : 1;
+    return std::min(in_time, part * world_.deadlines.forecast().slack);
   }
 
   Claim claim_for(const KnownProject& project, const Consumer& consumer) {

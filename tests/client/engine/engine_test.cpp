@@ -270,7 +270,7 @@ TEST_F(EngineTest, ATemporaryExitWaitsOutItsDelay) {
 
 TEST_F(EngineTest, AnAppThatNeverFinishesFailsAtLast) {
   const TaskId id = add("echo >> ../../starts");
-  EXPECT_EQ(outcome(id).exit_status, -226);
+  EXPECT_EQ(outcome(id, Seconds{3600}).exit_status, -226);  // Its app is set aside between the tries.
   EXPECT_EQ(data_.read("starts").size(), 101);
 }
 

@@ -250,6 +250,7 @@ TEST_F(Contacts, ARequestThatCameTooSoonIsNoReasonToBackOff) {
   EXPECT_FALSE(is_backed_off());
   exchange(R"(<message priority="low">Last request too recent</message>)");
   EXPECT_FALSE(is_backed_off());
+  project().rpc().rest_for(Seconds{11});
   clock.advance(Seconds{10});
   exchange(R"(<message priority="low">Last request too recent</message>)");
   EXPECT_GT(project().rpc().wait(), Seconds{15});
