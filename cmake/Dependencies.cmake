@@ -14,6 +14,7 @@ if(NOT STOKER_CLIENT)
   return()
 endif()
 
+find_package(Iconv REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
