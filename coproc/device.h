@@ -76,6 +76,11 @@ struct OpenClRoute {
   int icd_platform_index = 0;
   bool available = true;  ///< Routes that their driver calls unavailable come last.
   OpenClDetails details;
+  /// Among its maker's GPUs in all the platforms of its ICD, which is how BOINC's files count.
+  std::optional<int> device_num;
+  /// Where its ICD has several platforms: a ZE_AFFINITY_MASK that has been seen to leave only its own.
+  std::string affinity_mask;
+  OpenClIndex masked_index{};  ///< Its index under that mask.
   bool operator==(const OpenClRoute&) const = default;
 };
 
@@ -100,7 +105,17 @@ struct Locality {
 };
 
 /// Why one driver's device was taken for this card.
-enum class Evidence { kAlone, kUuid, kAddress, kAddressWithoutDomain, kHostCpu, kModelName, kListOrder };
+enum class Evidence {
+  kAlone,
+  kUuid,
+  kAddress,
+  kAddressWithoutDomain,
+  kHostCpu,
+  kModelName,
+  kUnitsAndClock,
+  kBusCount,
+  kListOrder
+};
 
 struct Match {
   std::string driver;  ///< "CUDA", "NVML", "OpenCL (rusticl)"

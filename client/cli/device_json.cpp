@@ -16,8 +16,9 @@ nlohmann::ordered_json text_if_told(const std::string& text) {
 }
 
 void add_device_routes(nlohmann::ordered_json& out, const coproc::Device& device) {
-  constexpr std::array kEvidence{"alone",    "uuid",       "pci_address", "pci_address_without_domain",
-                                 "host_cpu", "model_name", "list_order"};
+  constexpr std::array kEvidence{"alone",     "uuid",       "pci_address",     "pci_address_without_domain",
+                                 "host_cpu",  "model_name", "units_and_clock", "bus_count",
+                                 "list_order"};
   out["needs_isolation"] = device.needs_isolation;
   out["cuda"] = nullptr;
   if (device.cuda && !device.needs_isolation)

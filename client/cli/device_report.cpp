@@ -52,9 +52,15 @@ std::string abilities_line(const coproc::Device& device) {
 }
 
 std::string matches_line(const coproc::Device& device) {
-  constexpr std::array kWords{
-      "",           "UUID",      "PCI address", "PCI address without its domain", "being the host's CPU",
-      "model name", "list order"};
+  constexpr std::array kWords{"",
+                              "UUID",
+                              "PCI address",
+                              "PCI address without its domain",
+                              "being the host's CPU",
+                              "model name",
+                              "units and clock",
+                              "the number of cards on the bus",
+                              "list order"};
   if (device.matches.size() == 1) return "seen only by " + device.matches.front().driver;
   DeviceRow parts;
   for (auto match = device.matches.begin() + 1; match != device.matches.end(); ++match) {
