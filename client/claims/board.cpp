@@ -7,7 +7,6 @@
 #include <array>
 #include <cstdlib>
 #include <random>
-#include <set>
 
 #include "base/text.h"
 
@@ -84,17 +83,16 @@ void Board::set_cards(std::span<const coproc::Device> devices) {
   }
 }
 
-void Board::post(const std::map<coproc::DeviceId, Role>& notices) {
-  std::map<coproc::DeviceId, Own> before = std::exchange(own_, {});
-  for (const auto& [card, role] : notices) {
-    if (const auto same = before.find(card); same != before.end() && same->second.role == role) {
-      own_.insert(before.extract(same));
-    } else if (keys_.contains(card)) {
-      put_up(own_[card] = {role, name_for(card, role)});
-    }
+void Board::post(const Postings& notices) {
+  std::erase_if(own_, [&](const auto& own) {
+    if (notices.contains(own.first)) return false;
+    ::unlink((folder_ / own.second.name).c_str());
+    return true;
+  });
+  for (const auto& posting : notices) {
+    const auto [card, role] = posting;
+    if (keys_.contains(card) && !own_.contains(posting)) put_up(own_[posting] = {name_for(card, role)});
   }
-  // Last, so that a card whose role changes is never without a notice.
-  for (const auto& [card, own] : before) ::unlink((folder_ / own.name).c_str());
 }
 
 std::vector<Notice> Board::read() {
@@ -108,7 +106,7 @@ std::vector<Notice> Board::read() {
     if (!watch_) changed_.start(kLookAgainAfter);
     std::set<std::string> names;
     for (const Path& entry : *entries) names.insert(entry.filename());
-    for (auto& [card, own] : own_) {
+    for (auto& [posting, own] : own_) {
       if (names.erase(own.name) == 0) put_up(own);
     }
     std::erase_if(others_, [&](const auto& other) { return !names.contains(other.first); });

@@ -8,6 +8,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -20,7 +21,7 @@ namespace stoker::client::claims {
 enum class Role {
   kClaim,    ///< A batch holds the card, or waits for a daemon to leave it.
   kUse,      ///< A daemon has tasks there.
-  kLeaving,  ///< That daemon has seen a claim.
+  kLeaving,  ///< That daemon has seen a claim. It stands beside the daemon's kUse.
 };
 
 struct Notice {
@@ -37,6 +38,8 @@ struct Notice {
 
 class Board {
  public:
+  using Postings = std::set<std::pair<coproc::DeviceId, Role>>;
+
   /// `changed` is called when read() may have something new to say. If the folder cannot be used, `log` says
   /// so once, and the board is empty.
   Board(Loop& loop, Path folder, Log log, std::function<void()> changed);
@@ -46,14 +49,14 @@ class Board {
 
   /// Only these count. Without any, the folder is left alone.
   void set_cards(std::span<const coproc::Device> devices);
-  /// Makes these our only notices.
-  void post(const std::map<coproc::DeviceId, Role>& notices);
+  /// Makes these our only notices. One must never take over from another: a reader who has listed the folder
+  /// just before would find the old one gone, and know nothing of the new.
+  void post(const Postings& notices);
   /// Those of others that are alive.
   [[nodiscard]] std::vector<Notice> read();
 
  private:
   struct Own {
-    Role role = Role::kClaim;
     std::string name;
     UniqueFd writer;  ///< Not open if the notice could not be made.
   };
@@ -77,7 +80,7 @@ class Board {
   std::string pid_space_;
   std::string signature_;  ///< What follows the role and the card in our names.
   std::map<coproc::DeviceId, std::string> keys_;
-  std::map<coproc::DeviceId, Own> own_;
+  std::map<Postings::value_type, Own> own_;
   std::map<std::string, Other> others_;
   Watch watch_;
   bool told_of_trouble_ = false;

@@ -17,6 +17,12 @@ bool has_rival(std::span<const Notice> notices, coproc::DeviceId card) {
                              [&](const Notice& one) { return one.card == card && one.role == Role::kClaim; });
 }
 
+bool is_leaving(std::span<const Notice> notices, const Notice& daemon) {
+  return std::ranges::any_of(notices, [&](const Notice& one) {
+    return one.card == daemon.card && one.pid == daemon.pid && one.role == Role::kLeaving;
+  });
+}
+
 }  // namespace
 
 Claimant::Claimant(Loop& loop, Engine& engine, Log log, Path folder)
@@ -45,8 +51,9 @@ void Claimant::review() {
   std::erase_if(notices, [&](const Notice& notice) { return claims.own.contains(notice.card); });
   for (const auto& [card, since] : claimed_at_) claims.own.insert(card);
   for (const Notice& notice : notices) {
-    if (notice.role != Role::kClaim) {
-      if (!waits_for(notice)) continue;
+    if (notice.role == Role::kLeaving) continue;
+    if (notice.role == Role::kUse) {
+      if (!waits_for(notice, is_leaving(notices, notice))) continue;
       claims.with_daemon[notice.card] = fmt::format("a daemon ({}) is leaving the card", notice.author());
     } else if (!claims.own.contains(notice.card)) {
       claims.taken[notice.card] = fmt::format("another batch ({}) holds the card", notice.author());
@@ -86,16 +93,15 @@ void Claimant::claim_wanted(std::vector<Notice>& notices, const std::set<coproc:
 }
 
 void Claimant::post_claims() {
-  std::map<coproc::DeviceId, Role> notices;
-  for (const auto& [card, since] : claimed_at_) notices[card] = Role::kClaim;
+  Board::Postings notices;
+  for (const auto& [card, since] : claimed_at_) notices.emplace(card, Role::kClaim);
   board_.post(notices);
 }
 
-bool Claimant::waits_for(const Notice& daemon) {
+bool Claimant::waits_for(const Notice& daemon, bool leaving) {
   const auto claim = claimed_at_.find(daemon.card);
   if (claim == claimed_at_.end()) return true;
-  const Seconds left =
-      claim->second + (daemon.role == Role::kLeaving ? kTimeToLeave : kTimeToAnswer) - loop_.uptime();
+  const Seconds left = claim->second + (leaving ? kTimeToLeave : kTimeToAnswer) - loop_.uptime();
   if (left <= Seconds{}) {
     tell_once(daemon.card, fmt::format("is used all the same, though a daemon ({}) has not left it in time",
                                        daemon.author()));

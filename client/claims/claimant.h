@@ -23,7 +23,7 @@ class Claimant {
   [[nodiscard]] std::set<coproc::DeviceId> inherited(std::span<const Notice> notices) const;
   void claim_wanted(std::vector<Notice>& notices, const std::set<coproc::DeviceId>& given);
   void post_claims();
-  [[nodiscard]] bool waits_for(const Notice& daemon);
+  [[nodiscard]] bool waits_for(const Notice& daemon, bool leaving);
   void tell_once(coproc::DeviceId card, const std::string& news);
 
   Loop& loop_;

@@ -73,9 +73,11 @@ void Lender::note_claims() {
 }
 
 void Lender::post_uses() {
-  std::map<coproc::DeviceId, Role> notices;
-  for (const coproc::DeviceId card : in_use_)
-    notices[card] = loans_.contains(card) ? Role::kLeaving : Role::kUse;
+  Board::Postings notices;
+  for (const coproc::DeviceId card : in_use_) {
+    notices.emplace(card, Role::kUse);
+    if (loans_.contains(card)) notices.emplace(card, Role::kLeaving);
+  }
   board_.post(notices);
 }
 

@@ -145,6 +145,25 @@ TEST_F(SharedHost, ADaemonStopsATaskThatItCannotParkBeforeTheBatchStarts) {
   EXPECT_TRUE(eventually([&] { return desk.logged("a on one") == 2; }));
 }
 
+// A batch that listed the folder a moment before must still find what it saw there.
+TEST_F(SharedHost, ADaemonKeepsItsFirstNoticeUntilItHasLeftTheCard) {
+  use_cards(1);
+  // The task notes the notices at its last moment on the card.
+  desk.script("noting", fmt::format(R"sh(cd {}; trap 'ls claims > seen.new; mv seen.new seen; exit' TERM
+echo begun >> log; while [ ! -e a.go ]; do sleep 0.02; done)sh",
+                                    desk.path().native()));
+  start_daemon("noting");
+  ASSERT_TRUE(desk.await("begun"));
+  std::vector<Path> before;
+  ASSERT_TRUE(eventually([&] {
+    before = list_folder(desk / "claims");
+    return before.size() == 1 && before.front().filename().native().starts_with("use_");
+  }));
+  const Command own = batch("b");
+  ASSERT_TRUE(desk.await_file("seen"));
+  EXPECT_THAT(desk.read("seen"), AllOf(HasSubstr(before.front().filename().native()), HasSubstr("leaving_")));
+}
+
 TEST_F(SharedHost, ABatchWithinATaskRunsOnThatTasksCard) {
   use_cards(1);
   desk.write("b.go", "");
