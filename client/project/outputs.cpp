@@ -44,6 +44,19 @@ Result<protocol::FileInfo> measure(const Path& folder, protocol::FileInfo info) 
   return info;
 }
 
+struct OutputFault {
+  int code;
+  std::string why;
+};
+
+/// What is wrong with an output of this size, or with its absence.
+std::optional<OutputFault> fault_of(const ExpectedOutput& output, std::optional<Bytes> size) {
+  const double most = output.info.max_size;
+  if (!size && !output.optional) return {{protocol::kFileMissing, "the app did not write it"}};
+  if (!size || most <= 0 || static_cast<double>(size->count) <= most) return std::nullopt;
+  return {{protocol::kFileTooBig, fmt::format("{} bytes, over the limit of {:.0f}", size->count, most)}};
+}
+
 Result<> gather_one(const Path& slot, const Path& folder, const ExpectedOutput& output,
                     CollectedOutputs& collected) {
   const std::string& name = output.info.name;
@@ -58,12 +71,10 @@ Result<> gather_one(const Path& slot, const Path& folder, const ExpectedOutput& 
   }
   const auto looked = look_beneath(folder, name);
   STOKER_TRY(looked);
-  if (const std::optional<Bytes> size = *looked; !size) {
-    if (!output.optional) complain(protocol::kFileMissing, "the app did not write it");
-  } else if (output.info.max_size > 0 && static_cast<double>(size->count) > output.info.max_size) {
-    complain(protocol::kFileTooBig,
-             fmt::format("{} bytes, over the limit of {:.0f}", size->count, output.info.max_size));
-  } else if (auto measured = measure(folder, output.info)) {
+  const auto fault = fault_of(output, *looked);
+  if (fault) complain(fault->code, fault->why);
+  if (fault || !*looked) return {};
+  if (auto measured = measure(folder, output.info)) {
     collected.files.push_back(std::move(*measured));
   } else {
     STOKER_TRY(only_shortage(measured));
@@ -79,9 +90,7 @@ bool look_right(const Path& slot, const Path& folder, std::span<const ExpectedOu
     Result<std::optional<Bytes>> size = std::optional<Bytes>{};
     if (!output.name_in_slot.empty()) size = look_beneath(slot, output.name_in_slot);
     if (size && !*size) size = look_beneath(folder, output.info.name);
-    if (!size) return true;  // A shortage is not the app's fault.
-    if (!*size) return output.optional;
-    return output.info.max_size <= 0 || static_cast<double>((*size)->count) <= output.info.max_size;
+    return !size || !fault_of(output, *size);  // A shortage is not the app's fault.
   });
 }
 
