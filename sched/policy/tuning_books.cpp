@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "sched/card_model.h"
 #include "sched/policy/tuning_limits.h"
 #include "sched/tuner/report.h"
 
@@ -12,7 +13,7 @@ namespace stoker::sched::policy {
 Tuned open_study(World& world, const Offer& offer) {
   const AppVersion& version = offer.version->facts;
   const auto twin_has_mps = [&](const Offer& other) {
-    return !other.refusal && other.card->device.name == offer.card->device.name &&
+    return !other.refusal && same_model(other.card->device, offer.card->device) &&
            why_no_mps(world, other).empty();
   };
   const bool apart =

@@ -16,6 +16,8 @@ constexpr double kForMore = 0.5;
 /// A trial that loses takes this many times as long as was planned.
 constexpr double kOverrun = 2;
 
+double chosen_gain(const tuner::Record& record) { return record.results.gain(record.chosen).value_or(1); }
+
 /// The longest that sharing may make a task of this offer.
 std::optional<Seconds> longest_run(const World& world, const Offer& offer) {
   std::map<ProjectId, Seconds> spans;
@@ -40,16 +42,15 @@ Seconds delay_by_trial(const tuner::Study& study, int at_once) {
   // With no checkpoints, only the end of its tasks ends a trial of MPS, and the card empties before and
   // after.
   const bool outlasts = record.by_progress && !record.needs.checkpoints;
-  const double gain = record.results.gain(record.chosen).value_or(1);
-  return kOverrun *
-         (study.trial_length(at_once) + (outlasts ? study.task_length() * at_once / gain : Seconds{}));
+  const Seconds emptying = outlasts ? study.task_length() * at_once / chosen_gain(record) : Seconds{};
+  return kOverrun * (study.trial_length(at_once) + emptying);
 }
 
 }  // namespace
 
 MostInTime most_within(const tuner::Study& study, Seconds longest) {
   const tuner::Record& record = study.record();
-  const double gain = record.results.gain(record.chosen).value_or(1);
+  const double gain = chosen_gain(record);
   const auto too_slow = [&](int at_once, double own_gain) {
     return study.task_length() * at_once / std::max(own_gain, gain) >
            longest * (at_once > record.chosen.at_once ? kForMore : 1);
