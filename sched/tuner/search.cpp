@@ -10,6 +10,8 @@ constexpr double kIncumbentEdge = 1.005;
 /// Gains for each doubling. Above the first the curve still rises; above the second MPS can wait.
 constexpr double kRising = 1.015;
 constexpr double kSteep = 1.4;
+/// Above this the tasks hardly notice each other, and a doubling is skipped. A short batch has few rounds.
+constexpr double kUnhindered = 1.8;
 /// MPS rarely shows what it can do with fewer.
 constexpr int kFirstUnderMps = 4;
 /// Numbers of tasks that are closer than this are not worth telling apart.
@@ -69,7 +71,8 @@ class Ladder {
   [[nodiscard]] std::optional<Sharing> above(double to_match, const Ladder& other) const {
     if (!begun()) return std::nullopt;
     const Rung& top = rungs_.back();
-    const int tasks = top.tasks() > 1 && 3 * top.tasks() > most_ ? most_ : std::min(2 * top.tasks(), most_);
+    const int next = (slope().value_or(0) >= kUnhindered ? 4 : 2) * top.tasks();
+    const int tasks = top.tasks() > 1 && 3 * next > 2 * most_ ? most_ : std::min(next, most_);
     if (tasks < kLeastStep * top.tasks()) return std::nullopt;
     const double gain = slope().value_or(2);
     // One flat step may be noise, or a curve that rises slowly.

@@ -1,4 +1,6 @@
 // What tuning chooses, within which bounds, and what it remembers.
+#include <random>
+
 #include "tests/sched/tuned_rig.h"
 
 namespace stoker::sched {
@@ -64,6 +66,23 @@ TEST(Tuning, OneRoundOfTasksIsEnoughForATrial) {
   add_batch(rig);
   ASSERT_TRUE(rig.settle());
   EXPECT_EQ(rig.succeeded, 4);
+}
+
+TEST(Tuning, ThirtyTwoLightTasksTakeTheTimeOfSevenThoughNothingIsKnown) {
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    std::mt19937 random{seed};
+    std::map<TaskId, double> sizes;
+    for (int number = 1; number <= 32; ++number)
+      sizes[TaskId{number}] = 0.9 + 0.2 * static_cast<double>(random() % 1000) / 1000;
+    TunedRig rig;
+    rig.offer_mps();
+    rig.behaviour = {.length = Seconds{16},
+                     .speeds = {1, 2, 3, 4, 5, 6, 7, 7.8, 8.5, 9.1, 9.6, 10, 10.3, 10.6, 10.8, 11},
+                     .cpus = 1.1,
+                     .size = [&](TaskId id) { return sizes.at(id); }};
+    add_batch(rig, 32);
+    EXPECT_TRUE(rig.play_until([&] { return rig.succeeded == 32; }, 7 * rig.behaviour.length)) << seed;
+  }
 }
 
 TEST(Tuning, WeighsTasksByTheirEstimates) {
