@@ -1,17 +1,15 @@
 #include "client/cli/attach.h"
 
-#include <termios.h>
-
 #include <algorithm>
-#include <iostream>
 #include <nlohmann/json.hpp>
 #include <thread>
 
 #include "base/text.h"
 #include "base/xml/writer.h"
+#include "client/cli/daemon_flags.h"
+#include "client/cli/prompt.h"
 #include "client/protocol/url.h"
 #include "client/protocol/web.h"
-#include "client/rpc/caller.h"
 
 namespace stoker::client {
 namespace {
@@ -19,9 +17,8 @@ namespace {
 constexpr std::chrono::milliseconds kBetweenPolls{100};
 constexpr int kPollsForContact = 600;
 
-struct ProjectArguments {
+struct ProjectArguments : DaemonFlags {
   std::string project;
-  std::string dir;
   std::string key;
   std::string address;
   bool when_done = false;
@@ -34,21 +31,6 @@ std::string without_controls(std::string text) {
   std::ranges::replace_if(
       text, [](unsigned char c) { return c < ' '; }, ' ');
   return text;
-}
-
-/// One line from the user, or from a pipe.
-std::string ask_user(std::string_view question, bool secret) {
-  termios usual{};
-  const bool terminal = ::tcgetattr(STDIN_FILENO, &usual) == 0;
-  termios quiet = usual;
-  quiet.c_lflag = (quiet.c_lflag & ~static_cast<tcflag_t>(ECHO)) | ECHONL;
-  if (terminal && secret) ::tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
-  if (terminal) fmt::print(stderr, "{}: ", question);
-  std::string line;
-  std::getline(std::cin, line);
-  if (terminal && secret) ::tcsetattr(STDIN_FILENO, TCSANOW, &usual);
-  if (line.ends_with('\r')) line.pop_back();
-  return line;
 }
 
 /// Has the daemon call a project's web site, and waits for the answer.
@@ -196,12 +178,10 @@ Result<int> detach_project(rpc::Caller& daemon, const ProjectArguments& given) {
 
 Command project_command(Command command, const std::shared_ptr<ProjectArguments>& given,
                         Result<int> (*run)(rpc::Caller&, const ProjectArguments&)) {
-  command.options.push_back({"--dir", &given->dir, rpc::kDirHelp, "PATH"});
+  command.options = given->options(std::move(command.options));
   command.options.push_back({"--json", &given->json, "Print the outcome as JSON"});
   command.run = [given, run] {
-    return rpc::Caller::connect(rpc::find_data_dir(given->dir)).and_then([&](rpc::Caller daemon) {
-      return run(daemon, *given);
-    });
+    return given->connect().and_then([&](rpc::Caller daemon) { return run(daemon, *given); });
   };
   return command;
 }

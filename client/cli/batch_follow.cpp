@@ -37,7 +37,7 @@ class Follower {
     answered_in_ = Stopwatch::now() - began;
     // The first new connection may still reach the daemon that is leaving.
     for (int tries = answered_ ? 2 : 0; !report && tries > 0; --tries) {
-      daemon_ = rpc::Caller::connect(rpc::find_data_dir(flags_.dir), patience);
+      daemon_ = flags_.connect(patience);
       STOKER_TRY(daemon_);
       report = fetch_report(*daemon_, operation);
     }

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "client/rpc/caller.h"
+#include "client/cli/report.h"
 #include "client/settings/check/check.h"
 #include "client/settings/check/listing.h"
 #include "coproc/survey.h"
@@ -12,9 +12,7 @@
 namespace stoker::client {
 namespace {
 
-struct ConfigFlags {
-  std::string path;
-  bool json = false;
+struct ConfigFlags : ReportFlags {
   bool changed = false;
 };
 
@@ -49,7 +47,7 @@ void print_check(const CheckReport& report) {
 }
 
 Result<int> run_config_check(const ConfigFlags& flags) {
-  const Path path = flags.path.empty() ? rpc::find_data_dir("") : Path{flags.path};
+  const Path path = flags.dir.empty() ? rpc::find_data_dir("") : Path{flags.dir};
   return check_config(path, [] { return coproc::survey().devices; }).map([&](const CheckReport& report) {
     flags.json ? print_check_json(report) : print_check(report);
     return report.mistakes.empty() ? 0 : 1;
@@ -97,11 +95,12 @@ void print_listing(const xml::Element& listing, const ConfigFlags& flags) {
 }
 
 Result<int> run_config_show(const ConfigFlags& flags) {
-  const Path data_dir = rpc::find_data_dir(flags.path);
-  if (::access(data_dir.c_str(), R_OK | X_OK) != 0) return fail_errno("read", data_dir.native());
-  const auto reply = rpc::Caller::connect(data_dir, Seconds{}).and_then([](rpc::Caller daemon) {
-    return daemon.call("<stoker_settings/>");
-  });
+  const Path data_dir = rpc::find_data_dir(flags.dir);
+  if (!flags.is_remote() && ::access(data_dir.c_str(), R_OK | X_OK) != 0)
+    return fail_errno("read", data_dir.native());
+  const auto reply =
+      flags.connect(Seconds{}).and_then([](rpc::Caller daemon) { return daemon.call("<stoker_settings/>"); });
+  if (flags.is_remote()) STOKER_TRY(reply);
   const xml::Element* told = reply ? reply->find("stoker_settings") : nullptr;
   const xml::Element listing =
       told != nullptr ? *told : xml::parse(listing_xml(load_settings(data_dir)), "").value_or(xml::Element{});
@@ -112,13 +111,13 @@ Result<int> run_config_show(const ConfigFlags& flags) {
   fmt::print(
       "{} {}\n",
       told != nullptr ? "In force in the daemon of" : "No daemon answers; this is what the files say in",
-      data_dir.native());
+      flags.is_remote() ? flags.host : data_dir.native());
   print_listing(listing, flags);
   return 0;
 }
 
 Result<int> run_config_reload(const ConfigFlags& flags) {
-  auto daemon = rpc::Caller::connect(rpc::find_data_dir(flags.path));
+  auto daemon = flags.connect();
   STOKER_TRY(daemon);
   STOKER_TRY(daemon->call("<read_cc_config/>"));
   const auto reply = daemon->call("<stoker_settings/>");
@@ -142,14 +141,14 @@ Result<int> run_config_reload(const ConfigFlags& flags) {
 Command config_command() {
   const auto flags = std::make_shared<ConfigFlags>();
   const Option json{"--json", &flags->json, "Report as JSON"};
-  const Option dir{"--dir", &flags->path, rpc::kDirHelp, "PATH"};
+  const Option dir{"--dir", &flags->dir, rpc::kDirHelp, "PATH"};
   return {
       .name = "config",
       .help = "Check, show or reload the settings",
       .subcommands = {
           {.name = "check",
            .help = "List every mistake, with its line and its mend. Needs no daemon",
-           .options = {{"PATH", &flags->path,
+           .options = {{"PATH", &flags->dir,
                         "A file, an app's folder or a data directory (default: the daemon's)"},
                        dir,
                        json},
@@ -157,11 +156,11 @@ Command config_command() {
            .footer = "The exit status is 1 if there is a mistake."},
           {.name = "show",
            .help = "List each setting in force, and where it came from",
-           .options = {dir, {"--changed", &flags->changed, "Leave out the defaults"}, json},
+           .options = flags->options({{"--changed", &flags->changed, "Leave out the defaults"}}),
            .run = [flags] { return run_config_show(*flags); }},
           {.name = "reload",
            .help = "Have the daemon read its files again",
-           .options = {dir, json},
+           .options = flags->options(),
            .run = [flags] { return run_config_reload(*flags); },
            .footer = "A file that has gained a mistake counts as it was before, and the exit status is 1."}}};
 }

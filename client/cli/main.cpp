@@ -3,6 +3,7 @@
 #include "client/cli/batch.h"
 #include "client/cli/config.h"
 #include "client/cli/control.h"
+#include "client/cli/daemon_flags.h"
 #include "client/cli/devices.h"
 #include "client/cli/doctor.h"
 #include "client/cli/export.h"
@@ -45,5 +46,5 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(doctor_command());
   program.subcommands.push_back(export_command());
   program.subcommands.push_back(new_command());
-  return run_command_line(program, argc, argv);
+  return run_command_line(program, argc, argv, place_host_flags);
 }

@@ -25,7 +25,7 @@ void blank_controls(xml::Element& element) {
 }  // namespace
 
 std::vector<Option> ReportFlags::options(std::vector<Option> own) {
-  own.push_back({"--dir", &dir, rpc::kDirHelp, "PATH"});
+  own = DaemonFlags::options(std::move(own));
   own.push_back({"--json", &json, "Report as JSON"});
   return own;
 }

@@ -3,18 +3,15 @@
 
 #include "base/units.h"
 #include "base/xml/element.h"
-#include "client/rpc/caller.h"
-#include "client/settings/options/command.h"
+#include "client/cli/daemon_flags.h"
 
 namespace stoker::client {
 
-struct ReportFlags {
-  std::string dir;
+struct ReportFlags : DaemonFlags {
   bool json = false;
 
-  /// `own`, then `--dir` and `--json`.
+  /// `own`, then those that choose the daemon, and `--json`.
   [[nodiscard]] std::vector<Option> options(std::vector<Option> own = {});
-  [[nodiscard]] Result<rpc::Caller> connect() const { return rpc::Caller::connect(rpc::find_data_dir(dir)); }
   /// Connects for one operation.
   [[nodiscard]] Result<xml::Element> ask(std::string_view operation) const;
 };

@@ -21,7 +21,7 @@ struct TuningFlags : ReportFlags {
 /// One place that keeps records.
 struct TuningSource {
   bool is_daemon = false;
-  Path path;
+  std::string place;  ///< A file, a data directory or a host.
   std::vector<sched::TuningReport> reports;
 };
 
@@ -47,12 +47,12 @@ bool is_chosen(const sched::TuningReport& report, const std::vector<std::string>
          });
 }
 
-Result<TuningSource> daemon_source(const Path& dir) {
+Result<TuningSource> daemon_source(const TuningFlags& flags, const std::string& place) {
   // Only where there is a data directory can a daemon be starting.
-  return rpc::Caller::connect(dir, Seconds{path_exists(dir) ? 1 : 0})
+  return flags.connect(Seconds{!flags.is_remote() && path_exists(place) ? 1 : 0})
       .and_then([](rpc::Caller daemon) { return fetch_report(daemon, "<stoker_tuning/>"); })
       .map([&](const xml::Element& reply) {
-        return TuningSource{true, dir, tuning::read_reports(reply)};
+        return TuningSource{true, place, tuning::read_reports(reply)};
       });
 }
 
@@ -66,7 +66,11 @@ Result<TuningSource> file_source() {
 }
 
 /// One that is out of reach does not hide the other.
-std::vector<TuningSource> reach_sources(const TuningFlags& flags) {
+Result<std::vector<TuningSource>> reach_sources(const TuningFlags& flags) {
+  if (flags.is_remote())
+    return daemon_source(flags, flags.host).map([](TuningSource only) {
+      return std::vector{std::move(only)};
+    });
   std::vector<TuningSource> sources;
   if (auto file = file_source()) {
     sources.push_back(std::move(*file));
@@ -74,7 +78,7 @@ std::vector<TuningSource> reach_sources(const TuningFlags& flags) {
     fmt::print(stderr, "note: what `stoker run` has learnt is left out: {}\n", file.error().message);
   }
   const Path dir = rpc::find_data_dir(flags.dir);
-  if (auto daemon = daemon_source(dir)) {
+  if (auto daemon = daemon_source(flags, dir)) {
     sources.push_back(std::move(*daemon));
   } else if (path_exists(dir)) {
     fmt::print(stderr, "note: what the daemon has learnt is left out: {}\n", daemon.error().message);
@@ -82,17 +86,16 @@ std::vector<TuningSource> reach_sources(const TuningFlags& flags) {
   return sources;
 }
 
-Result<> forget_reports(const TuningSource& source) {
+Result<> forget_reports(const TuningFlags& flags, const TuningSource& source) {
   if (!source.is_daemon) {
-    return tuning::change_user_file(source.path, [&](sched::Scheduler& records) {
+    return tuning::change_user_file(source.place, [&](sched::Scheduler& records) {
       for (const sched::TuningReport& report : source.reports) records.forget_tuning(report.key);
     });
   }
   xml::Writer request{"stoker_forget_tuning"};
   for (const sched::TuningReport& report : source.reports) request.add("key", report.key);
-  return rpc::Caller::connect(source.path).and_then([&](rpc::Caller daemon) {
-    return daemon.call(request.finish()).map([](const xml::Element&) {});
-  });
+  return flags.connect().and_then(
+      [&](rpc::Caller daemon) { return daemon.call(request.finish()).map([](const xml::Element&) {}); });
 }
 
 std::string sources_json(const std::vector<TuningSource>& sources) {
@@ -105,10 +108,13 @@ std::string sources_json(const std::vector<TuningSource>& sources) {
   return Json{{"tuning", records}}.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-std::string source_text(const TuningSource& source, bool forgotten) {
-  const std::string heading =
-      fmt::format("{} by {} {}", forgotten ? "Forgotten" : "Learnt",
-                  source.is_daemon ? "the daemon in" : "`stoker run`, in", source.path.native());
+std::string source_text(const TuningFlags& flags, const TuningSource& source) {
+  const bool forgotten = flags.forget;
+  const std::string heading = fmt::format("{} by {} {}", forgotten ? "Forgotten" : "Learnt",
+                                          flags.is_remote()  ? "the daemon on"
+                                          : source.is_daemon ? "the daemon in"
+                                                             : "`stoker run`, in",
+                                          source.place);
   std::string text = Palette{}(Palette::Tone::kBold, heading) + "\n";
   for (const sched::TuningReport& report : source.reports)
     text += forgotten ? fmt::format("  {} on {}\n", report.app, report.model) : "\n" + tuning_text(report);
@@ -117,7 +123,9 @@ std::string source_text(const TuningSource& source, bool forgotten) {
 
 Result<int> show_tuning(const TuningFlags& flags) {
   if (!flags.dir.empty() && !path_exists(flags.dir)) return fail("there is no folder {}", flags.dir);
-  std::vector<TuningSource> sources = reach_sources(flags);
+  auto reached = reach_sources(flags);
+  STOKER_TRY(reached);
+  std::vector<TuningSource>& sources = *reached;
   for (TuningSource& source : sources)
     std::erase_if(source.reports, [&](const auto& report) { return !is_chosen(report, flags.names); });
   std::erase_if(sources, [](const TuningSource& source) { return source.reports.empty(); });
@@ -126,8 +134,8 @@ Result<int> show_tuning(const TuningFlags& flags) {
                 join(flags.names, " "));
 
   for (const TuningSource& source : sources) {
-    if (flags.forget) STOKER_TRY(forget_reports(source));
-    if (!flags.json) print_now((&source == sources.data() ? "" : "\n") + source_text(source, flags.forget));
+    if (flags.forget) STOKER_TRY(forget_reports(flags, source));
+    if (!flags.json) print_now((&source == sources.data() ? "" : "\n") + source_text(flags, source));
   }
   if (flags.json) print_now(sources_json(sources));
   if (!flags.json && sources.empty())

@@ -4,15 +4,13 @@
 
 #include "base/text.h"
 #include "base/xml/writer.h"
-#include "client/rpc/caller.h"
+#include "client/cli/report.h"
 
 namespace stoker::client {
 namespace {
 
-struct WhyFlags {
+struct WhyFlags : ReportFlags {
   std::vector<std::string> words;
-  std::string dir;
-  bool json = false;
 };
 
 nlohmann::ordered_json reason_json(const xml::Element& reason) {
@@ -53,9 +51,8 @@ void print_reasons(const std::vector<xml::Element>& explanations) {
 
 Result<int> ask_why(const WhyFlags& flags) {
   const std::string name = join(flags.words, " ");
-  const auto reply = rpc::Caller::connect(rpc::find_data_dir(flags.dir)).and_then([&](rpc::Caller daemon) {
-    return daemon.call(xml::Writer{"stoker_why"}.add("name", name).finish());
-  });
+  const auto reply = flags.connect().and_then(
+      [&](rpc::Caller daemon) { return daemon.call(xml::Writer{"stoker_why"}.add("name", name).finish()); });
   STOKER_TRY(reply);
   const xml::Element* reasons = reply->find("stoker_reasons");
   if (reasons == nullptr) return fail("the daemon gave no reasons; is it Stoker's?");
@@ -71,15 +68,13 @@ Result<int> ask_why(const WhyFlags& flags) {
 
 Command why_command() {
   const auto flags = std::make_shared<WhyFlags>();
-  return {
-      .name = "why",
-      .help = "Say why a task waits, a card is idle, or a project is not asked for work",
-      .options = {{"NAME", &flags->words,
-                   "A task or its input's name; a card's id, PCI address or model; a project's name or URL. "
-                   "Without it, every card and project"},
-                  {"--dir", &flags->dir, rpc::kDirHelp, "PATH"},
-                  {"--json", &flags->json, "Report as JSON"}},
-      .run = [flags] { return ask_why(*flags); }};
+  return {.name = "why",
+          .help = "Say why a task waits, a card is idle, or a project is not asked for work",
+          .options = flags->options(
+              {{"NAME", &flags->words,
+                "A task or its input's name; a card's id, PCI address or model; a project's name or URL. "
+                "Without it, every card and project"}}),
+          .run = [flags] { return ask_why(*flags); }};
 }
 
 }  // namespace stoker::client

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "base/xml/element.h"
+#include "client/rpc/remote_host.h"
 
 namespace stoker::client::rpc {
 
@@ -21,6 +22,8 @@ class Caller {
   /// Connects, and logs in with the stronger of the two passwords that this user can read. In a script,
   /// the line before may have started the daemon, which therefore gets `patience` to open its socket.
   [[nodiscard]] static Result<Caller> connect(const Path& data_dir, Seconds patience = Seconds{1});
+  /// The same over TCP. Without a password it does not log in.
+  [[nodiscard]] static Result<Caller> connect(const RemoteHost& host, Seconds patience = {});
 
   /// Sends one operation's element, and returns `boinc_gui_rpc_reply`. A refusal or `<error>` is an error.
   [[nodiscard]] Result<xml::Element> call(std::string_view operation);
@@ -29,9 +32,17 @@ class Caller {
   [[nodiscard]] pid_t daemon_pid() const;
 
  private:
-  Caller(Path data_dir, UniqueFd socket) : data_dir_(std::move(data_dir)), socket_(std::move(socket)) {}
+  /// What goes wrong is put differently for a daemon on this host and one on another.
+  struct Wording {
+    std::string peer;  ///< "the stokerd in /var/lib/stoker"
+    std::string if_hung_up;
+    std::string if_refused;
+  };
 
-  Path data_dir_;
+  Caller(Wording wording, UniqueFd socket) : wording_(std::move(wording)), socket_(std::move(socket)) {}
+  [[nodiscard]] Result<> log_in(const std::string& secret);
+
+  Wording wording_;
   UniqueFd socket_;
 };
 

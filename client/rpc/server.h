@@ -10,7 +10,6 @@
 
 namespace stoker::client::rpc {
 
-constexpr int kDefaultPort = 31416;
 constexpr std::size_t kMaxConnections = 64;
 
 class Server {

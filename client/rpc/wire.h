@@ -8,6 +8,7 @@
 
 namespace stoker::client::rpc {
 
+constexpr int kDefaultPort = 31416;
 constexpr char kEndOfMessage = '\x03';
 constexpr std::string_view kSocketName = "boinc_socket";
 constexpr std::string_view kPasswordName = "gui_rpc_auth.cfg";

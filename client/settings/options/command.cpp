@@ -83,7 +83,7 @@ const Command* Command::subcommand(std::string_view wanted) const {
   return found == subcommands.end() ? nullptr : &*found;
 }
 
-int run_command_line(const Command& program, int argc, const char* const* argv) {
+int run_command_line(const Command& program, int argc, const char* const* argv, Rearrange rearrange) {
   const std::vector<std::string> arguments{argv + 1, argv + argc};
   const std::string first = arguments.empty() ? "" : arguments.front();
   if (first == "__manual" || first == "__complete") {  // Private to the build and the shells' scripts.
@@ -91,7 +91,9 @@ int run_command_line(const Command& program, int argc, const char* const* argv) 
                                          : completions(program, std::span{arguments}.subspan(1)));
     return 0;
   }
-  const Result<int> status = parse_and_run(program, arguments);
+  const auto arranged = rearrange != nullptr ? rearrange(program, arguments) : arguments;
+  const Result<int> status =
+      arranged.and_then([&](const auto& words) { return parse_and_run(program, words); });
   if (status) return *status;
   fmt::print(stderr, "{}: {}\n", program.name, status.error().message);
   return kErrorStatus;

@@ -41,7 +41,12 @@ struct Command {
   [[nodiscard]] const Command* subcommand(std::string_view wanted) const;
 };
 
+/// Puts the arguments into the form that the parser takes, or refuses them.
+using Rearrange = Result<std::vector<std::string>> (*)(const Command& program,
+                                                       std::vector<std::string> arguments);
+
 /// Parses the arguments, runs the command that they choose, and returns the exit status.
-[[nodiscard]] int run_command_line(const Command& program, int argc, const char* const* argv);
+[[nodiscard]] int run_command_line(const Command& program, int argc, const char* const* argv,
+                                   Rearrange rearrange = nullptr);
 
 }  // namespace stoker::client
