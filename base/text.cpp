@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <numeric>
+#include "base/printable.h"
 
 namespace stoker {
 namespace {
@@ -118,7 +119,8 @@ std::string format_table(std::span<const std::vector<std::string>> rows) {
   std::string table;
   for (const auto& row : rows) {
     std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}", row[i], widths[i] + 2);
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += fmt::format("{:{}}", one_line(row[i]), widths[i] + 2);
     table.append(line, 0, line.find_last_not_of(' ') + 1).push_back('\n');
   }
   return table;

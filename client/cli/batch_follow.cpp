@@ -1,10 +1,14 @@
 #include "client/cli/batch_follow.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "base/printable.h"
+#include "base/text.h"
 #include "base/xml/percent.h"
 #include "client/batch/task_output.h"
 #include "client/cli/batch_report.h"
@@ -69,7 +73,8 @@ bool is_within_task_with_cards() {
 /// On a screen it writes over the last line. Elsewhere it prints one when the counts have changed.
 bool show_progress(const WaitFlags& flags, const xml::Element& batch, std::string& last) {
   const std::string line = batch_line(batch);
-  if (!flags.json && has_screen()) return print_now(fmt::format("\r\x1b[K\x1b[?7l{}\x1b[?7h", line));
+  if (!flags.json && has_screen())
+    return print_now(own_controls("\r\x1b[K\x1b[?7l") + line + own_controls("\x1b[?7h"));
   std::string counts;
   for (const char* key : {"done", "failed", "cancelled", "running", "waiting", "paused", "held"})
     counts += batch.text_of(key) + ' ';
@@ -78,7 +83,7 @@ bool show_progress(const WaitFlags& flags, const xml::Element& batch, std::strin
 }
 
 int conclude_wait(const WaitFlags& flags, const xml::Element& batch) {
-  if (flags.watches && !flags.json && has_screen()) print_now("\r\x1b[K");
+  if (flags.watches && !flags.json && has_screen()) print_now(own_controls("\r\x1b[K"));
   print_now(flags.json ? report_json(ReportKind::kBatch, batch, flags.watches) : batch_text(batch));
   if (!batch.flag_of("ended")) return kTimedOut;
   return batch.text_of("state") == "done" ? 0 : kNotAllDone;
@@ -135,6 +140,13 @@ std::string output_json(const std::string& task, bool ended, const std::string& 
          "\n";
 }
 
+/// A file or a pipe gets the bytes as they are, since they are a result. On a terminal, each redrawing of a
+/// progress bar gets a line.
+bool print_task_bytes(std::string_view bytes) {
+  if (::isatty(STDOUT_FILENO) == 0) return write_all(UniqueFd{::dup(STDOUT_FILENO)}, bytes, {}).has_value();
+  return print_now(replace_all(replace_all(bytes, "\r\n", "\n"), "\r", "\n"));
+}
+
 Result<int> show_task_output(const OutputFlags& flags) {
   Follower daemon{flags};
   std::string task = flags.task;
@@ -148,7 +160,7 @@ Result<int> show_task_output(const OutputFlags& flags) {
     offset = piece->integer_of("offset").value_or(0);
     const std::string bytes = from_hex_digits(piece->text_of("bytes"));
     if (flags.json) unsent += bytes;
-    if (!flags.json && !print_now(bytes)) return 0;
+    if (!flags.json && !print_task_bytes(bytes)) return 0;
     if (!bytes.empty()) continue;
     const bool ended = piece->flag_of("ended");
     const bool last = ended || !flags.follow;

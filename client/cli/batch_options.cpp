@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "client/cli/quantities.h"
 
@@ -162,7 +163,7 @@ Result<BatchRequest> BatchOptions::request() const {
 }
 
 void print_batch_notes(const BatchRequest& request, const Admitted& admitted) {
-  for (const std::string& note : admitted.notes) fmt::print(stderr, "note: {}\n", note);
+  for (const std::string& note : admitted.notes) fmt::print(stderr, "note: {}\n", one_line(note));
   if (request.sweep) return;
   for (const std::string& argument : request.arguments) {
     std::error_code error;

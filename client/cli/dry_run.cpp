@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "client/batch/job.h"
 #include "client/cli/batch_options.h"
@@ -29,7 +30,11 @@ std::string shell_word(const std::string& word) {
            std::string_view{"_-+=.,/:@%"}.find(static_cast<char>(c)) != std::string::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  return "'" + replace_all(word, "'", R"('\'')") + "'";
+  if (one_line(word) == word) return "'" + replace_all(word, "'", R"('\'')") + "'";
+  std::string spelt;
+  for (const char c : word)
+    spelt += is_plain(static_cast<unsigned char>(c)) ? std::string{c} : fmt::format("\\{:03o}", c & 0xff);
+  return "$'" + spelt + "'";
 }
 
 }  // namespace

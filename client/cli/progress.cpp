@@ -3,12 +3,14 @@
 #include <sys/ioctl.h>
 
 #include <algorithm>
+#include "base/printable.h"
 
 namespace stoker::client {
 namespace {
 
 constexpr Seconds kRedraw{0.25};
-constexpr const char* kClearLine = "\r\x1b[K";
+
+std::string clear_line() { return own_controls("\r\x1b[K"); }
 
 std::size_t terminal_width(std::FILE* stream) {
   winsize size{};
@@ -30,7 +32,8 @@ ProgressDisplay::ProgressDisplay(Loop& loop, const Engine& engine, const RunTall
 
 void ProgressDisplay::say(std::FILE* stream, std::string_view line) {
   // Not fmt::print, which throws when a reader such as `head` has gone.
-  std::fputs(fmt::format("{}{}\n", ::isatty(::fileno(stream)) != 0 ? kClearLine : "", line).c_str(), stream);
+  std::fputs(fmt::format("{}{}\n", ::isatty(::fileno(stream)) != 0 ? clear_line() : "", line).c_str(),
+             stream);
   std::fflush(stream);
 }
 
@@ -39,14 +42,14 @@ void ProgressDisplay::task_ended(const LocalResult& result) {
   const bool failed = outcome.kind != Outcome::Kind::kSucceeded;
   if (terminal_ && !failed) return;
   say(stream_,
-      fmt::format("[{}/{}] {}: {}", tally_.ended(), tally_.admitted.queued, result.name,
-                  failed ? "failed, " + outcome.message
+      fmt::format("[{}/{}] {}: {}", tally_.ended(), tally_.admitted.queued, one_line(result.name),
+                  failed ? "failed, " + one_line(outcome.message)
                          : fmt::format("done in {} on {}", to_string(outcome.run_time), outcome.ran_on)));
 }
 
 void ProgressDisplay::close() {
   timer_.stop();
-  if (terminal_) std::fputs(kClearLine, stream_);
+  if (terminal_) std::fputs(clear_line().c_str(), stream_);
   std::fflush(stream_);
 }
 
@@ -76,7 +79,7 @@ void ProgressDisplay::draw() {
   const std::size_t width = std::min<std::size_t>(30, columns / 4);
   const std::string filled(static_cast<std::size_t>(fraction_ * static_cast<double>(width)), '#');
   const std::string line = fmt::format("[{:.<{}}]{}", filled, width, text);
-  std::fputs((kClearLine + line.substr(0, columns)).c_str(), stream_);
+  std::fputs((clear_line() + line.substr(0, columns)).c_str(), stream_);
   std::fflush(stream_);
 }
 

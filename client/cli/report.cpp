@@ -6,19 +6,14 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/printable.h"
 #include "base/text.h"
 
 namespace stoker::client {
 namespace {
 
 void blank_controls(xml::Element& element) {
-  std::string& text = element.text;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    if (byte < ' ' || byte == 0x7f) text[at] = ' ';
-    // U+0080 to U+009F, which terminals obey too.
-    if (byte == 0xc2 && static_cast<unsigned char>(text[at + 1]) < 0xa0) text.replace(at, 2, " ");
-  }
+  element.text = one_line(element.text);
   for (xml::Element& child : element.children) blank_controls(child);
 }
 
@@ -95,7 +90,8 @@ Palette::Palette() {
 }
 
 std::string Palette::operator()(Tone tone, std::string_view text) const {
-  return on_ ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(tone), text) : std::string{text};
+  if (!on_) return std::string{text};
+  return fmt::format("{0}{1}m{2}{0}0m", own_controls("\x1b["), static_cast<int>(tone), text);
 }
 
 }  // namespace stoker::client

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "client/batch/host_fit.h"
 #include "client/batch/last_look.h"
@@ -44,7 +45,8 @@ bool needs_card(const LocalVersion& version) { return version.plan_class.api != 
 /// Asking the drivers takes a moment, which a batch for CPUs is spared.
 std::optional<Survey> survey_for(const Batch& batch, Loop& loop) {
   if (!may_use_cards(batch)) return std::nullopt;
-  const Log warnings{[](const LogEntry& entry) { fmt::print(stderr, "warning: {}\n", entry.text); }};
+  const Log warnings{
+      [](const LogEntry& entry) { fmt::print(stderr, "warning: {}\n", one_line(entry.text)); }};
   Survey survey = Shortages{loop, batch.request.out, warnings}.wait_out([] { return take_survey(); }).value();
   for (const std::string& warning : survey.inventory.warnings) warnings.notice("{}", warning);
   return survey;
@@ -71,7 +73,7 @@ class BatchRun {
         rules_dir_(std::move(rules_dir)),
         stream_(options.json ? stderr : stdout),
         log_([this](const LogEntry& entry) {
-          if (entry.severity == Severity::kNotice) say(entry.text);
+          if (entry.severity == Severity::kNotice) say(one_line(entry.text));
         }),
         core_(
             loop, store, data_dir, host_, [this](const Settings&) { return load_rules(); }, log_),

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "client/cli/tuning_report.h"
 
@@ -30,11 +31,12 @@ CardUse use_of(const coproc::Device* card, std::span<const BusyInterval> interva
 
 std::string describe_failure(const LocalResult& failure) {
   const Outcome& outcome = failure.outcome;
-  std::string text = fmt::format("{} failed{}: {}\n", failure.name,
-                                 outcome.ran_on.empty() ? "" : " on " + outcome.ran_on, outcome.message);
+  std::string text =
+      fmt::format("{} failed{}: {}\n", one_line(failure.name),
+                  outcome.ran_on.empty() ? "" : " on " + outcome.ran_on, one_line(outcome.message));
   for (const std::string& line : failure.last_words) text += fmt::format("  | {}\n", line);
   if (!failure.last_words.empty())
-    text += fmt::format("  The rest is in {}\n", (failure.folder / "stderr.txt").native());
+    text += fmt::format("  The rest is in {}\n", one_line((failure.folder / "stderr.txt").native()));
   if (failure.earlier_result_stays) text += "  Its earlier result has been kept.\n";
   if (failure.will_resume) text += "  The same command carries on from its checkpoint.\n";
   return text;

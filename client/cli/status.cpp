@@ -6,6 +6,7 @@
 #include <csignal>
 #include <thread>
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "client/cli/report.h"
 #include "client/cli/report_json.h"
@@ -48,7 +49,7 @@ std::string cut_to_width(std::string_view line, std::size_t width) {
     if (line[at] == '\x1b') {
       at = std::min(line.find('m', at), line.size());
     } else if ((line[at] & 0xc0) != 0x80 && ++column == width) {
-      return fmt::format("{}…\x1b[0m", line.substr(0, at));
+      return fmt::format("{}…{}", line.substr(0, at), own_controls("\x1b[0m"));
     }
   }
   return std::string{line};
@@ -61,11 +62,11 @@ std::string as_frame(std::string_view text) {
       ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 1 ? size.ws_row : 24;
   const std::vector<std::string_view> lines = split(trim(text), '\n');
   const std::size_t shown = std::min(lines.size(), height - 1);
-  std::string frame = "\x1b[H";
+  std::string frame = own_controls("\x1b[H");
   for (std::size_t row = 0; row < shown; ++row)
-    frame += fmt::format("\x1b[2K{}\n", cut_to_width(lines[row], size.ws_col));
+    frame += own_controls("\x1b[2K") + cut_to_width(lines[row], size.ws_col) + "\n";
   const std::string more = shown < lines.size() ? count_of(lines.size() - shown, "more line") + "; " : "";
-  return fmt::format("{}\x1b[J{}", frame, Palette{}(Palette::Tone::kFaint, more + "Ctrl-C ends the watch"));
+  return frame + own_controls("\x1b[J") + Palette{}(Palette::Tone::kFaint, more + "Ctrl-C ends the watch");
 }
 
 Result<int> show_status(const StatusFlags& flags) {
@@ -74,7 +75,7 @@ Result<int> show_status(const StatusFlags& flags) {
   STOKER_TRY(status);
   if (on_screen) {
     for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGTSTP}) std::signal(signal, leave_screen);
-    print_now(kEnterScreen);
+    print_now(own_controls(kEnterScreen));
   }
   for (;; std::this_thread::sleep_for(kBetweenFrames), status = fetch_status(flags)) {
     // On a screen, the watch waits out a restart of the daemon.

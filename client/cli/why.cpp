@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "base/xml/writer.h"
 #include "client/cli/report.h"
@@ -42,9 +43,9 @@ void print_reasons_json(const std::vector<xml::Element>& explanations) {
 void print_reasons(const std::vector<xml::Element>& explanations) {
   if (explanations.empty()) fmt::print("The daemon has no cards and no projects.\n");
   for (const xml::Element& told : explanations) {
-    fmt::print("{}: {}\n", told.text_of("about"), told.text_of("text"));
+    fmt::print("{}: {}\n", one_line(told.text_of("about")), one_line(told.text_of("text")));
     for (const xml::Element* detail : told.find_all("detail")) {
-      fmt::print("  {}: {}\n", detail->text_of("about"), detail->text_of("text"));
+      fmt::print("  {}: {}\n", one_line(detail->text_of("about")), one_line(detail->text_of("text")));
     }
   }
 }

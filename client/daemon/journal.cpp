@@ -1,7 +1,7 @@
 #include "client/daemon/journal.h"
 
-#include <algorithm>
 #include <cstdio>
+#include "base/printable.h"
 
 namespace stoker::client {
 namespace {
@@ -26,10 +26,8 @@ void Journal::copy_to(std::function<void(std::string_view line)> copy) {
 void Journal::add(LogEntry entry) {
   // Servers and apps supply some of this text. It may not forge a line, or steer a terminal.
   if (entry.text.size() > kLongestMessage) entry.text = entry.text.substr(0, kLongestMessage) + "...";
-  for (std::string* text : {&entry.project, &entry.text}) {
-    std::ranges::replace_if(
-        *text, [](unsigned char c) { return c < ' '; }, ' ');
-  }
+  entry.project = one_line(entry.project);
+  entry.text = one_line(entry.text);
   const std::string line = line_of(loop_.now(), entry);
   copy_(line);
   std::fputs(line.c_str(), stdout);

@@ -1,6 +1,7 @@
 // `stokerd`
 #include <csignal>
 
+#include "base/printable.h"
 #include "client/daemon/daemon.h"
 #include "client/daemon/log_file.h"
 #include "client/store/lock.h"
@@ -9,7 +10,7 @@ namespace stoker::client {
 namespace {
 
 Log early_log() {
-  return Log{[](const LogEntry& entry) { fmt::print(stderr, "stokerd: {}\n", entry.text); }};
+  return Log{[](const LogEntry& entry) { fmt::print(stderr, "stokerd: {}\n", one_line(entry.text)); }};
 }
 
 /// Exiting would leave a host idle for good if its disk was full for a moment at boot.

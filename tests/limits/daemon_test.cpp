@@ -132,6 +132,28 @@ TEST_F(DaemonLimits, TheLogStaysSmallWhileTheDaemonRuns) {
   EXPECT_EQ(kept.value().children.at(0).children.size(), 2000);
 }
 
+TEST_F(DaemonLimits, AServersControlCharactersReachNeitherTheLogNorACommandsOutput) {
+  start_daemon();
+  const std::string nasty = "a\x7f\xc2\x9bz&#13;\nforged";
+  say(fmt::format("<project_name>{0}</project_name><message priority='notice'>{0}</message>", nasty));
+  std::string printed = attach() + stoker("update " + server.url());
+  for (const char* words : {"status", "projects", "why", "why --json", "log"}) printed += stoker(words);
+  const std::string log = data.read("stdoutdae.txt");
+  EXPECT_THAT(log, HasSubstr("forged"));
+  EXPECT_THAT(log, Not(HasSubstr("\nforged")));
+  for (const char* control : {"\x7f", "\x9b", "\rforged"})
+    EXPECT_THAT(printed + log, Not(HasSubstr(control)));
+}
+
+TEST_F(DaemonLimits, AnAppsAndAFileNamesControlCharactersDoNotReachTheOutput) {
+  data.write("in/a\x1b]0;title\a\nforged", "");
+  data.script("app", R"(printf '\033[2J\302\233last words\n' >&2; exit 1)");
+  const std::string printed = stoker("run ./app in/* --out r");
+  EXPECT_THAT(printed, HasSubstr(R"(\u001b[2J\u009blast words)"));
+  for (const char* control : {"\x1b", "\a", "\x9b", "\nforged"})
+    EXPECT_THAT(printed, Not(HasSubstr(control)));
+}
+
 TEST_F(DaemonLimits, StderrLosesItsMiddleAndTheTaskGoesOn) {
   data.write("input", "");
   data.script("talker",

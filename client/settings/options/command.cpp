@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "client/settings/options/completion.h"
 #include "client/settings/options/manual.h"
@@ -84,6 +85,7 @@ const Command* Command::subcommand(std::string_view wanted) const {
 }
 
 int run_command_line(const Command& program, int argc, const char* const* argv, Rearrange rearrange) {
+  filter_standard_streams();
   const std::vector<std::string> arguments{argv + 1, argv + argc};
   const std::string first = arguments.empty() ? "" : arguments.front();
   if (first == "__manual" || first == "__complete") {  // Private to the build and the shells' scripts.
