@@ -3,5 +3,5 @@ set_target_properties(crash_at PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNT
 target_compile_options(crash_at PRIVATE -fno-sanitize=all)
 target_link_options(crash_at PRIVATE -fno-sanitize=all)
 
-stoker_test(crash stoker_test_fakes)
+stoker_test(crash stoker_test_fakes stoker_simgpu)
 add_dependencies(test_crash crash_at stoker_cli stokerd)

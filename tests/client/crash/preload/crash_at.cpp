@@ -1,7 +1,8 @@
 // Preloaded into the daemon, it kills the process just before its CRASH_AT'th change to the world: a commit,
 // a write to a file, a change to a folder, a new process, or a message. The daemon itself knows nothing of
-// this.
+// this. With SYNCS_TO, it adds a line to that file for each file that it has synced: the inode and the size.
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -16,9 +17,12 @@
 namespace {
 
 std::atomic<long> steps_left{-1};
+int syncs_fd = -1;
 
 [[gnu::constructor]] void arm() {
   if (const char* count = std::getenv("CRASH_AT")) steps_left = std::atol(count);
+  if (const char* file = std::getenv("SYNCS_TO"))
+    syncs_fd = ::open(file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   ::unsetenv("LD_PRELOAD");
 }
 
@@ -49,6 +53,13 @@ bool is_state_file(int fd) {
   return ::readlink(link, path, sizeof path - 1) < 0 || is_state_path(path);
 }
 
+int note_sync(int fd) {
+  struct stat status {};
+  if (syncs_fd >= 0 && ::fstat(fd, &status) == 0)
+    ::dprintf(syncs_fd, "%lu %ld\n", status.st_ino, status.st_size);
+  return 0;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved ones.
@@ -69,6 +80,11 @@ int rename(const char* from, const char* to) noexcept {
 int renameat(int from_dir, const char* from, int to_dir, const char* to) noexcept {
   return step(renameat, __func__)(from_dir, from, to_dir, to);
 }
+int renameat2(int from_dir, const char* from, int to_dir, const char* to, unsigned flags) noexcept {
+  return step(renameat2, __func__)(from_dir, from, to_dir, to, flags);
+}
+int fsync(int fd) { return step(fsync, __func__, syncs_fd >= 0)(fd) == 0 ? note_sync(fd) : -1; }
+int fdatasync(int fd) { return step(fdatasync, __func__, syncs_fd >= 0)(fd) == 0 ? note_sync(fd) : -1; }
 int mkdir(const char* path, mode_t mode) noexcept { return step(mkdir, __func__)(path, mode); }
 int symlink(const char* target, const char* path) noexcept { return step(symlink, __func__)(target, path); }
 int unlink(const char* path) noexcept { return step(unlink, __func__, is_state_path(path))(path); }
