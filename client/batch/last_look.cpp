@@ -8,6 +8,15 @@
 #include "client/batch/plan.h"
 
 namespace stoker::client {
+namespace {
+
+/// Each task that ran has changed its INPUT, and nothing else has changed.
+bool works_in_place(std::span<const StaleResult> stale, const std::set<std::string>& ran) {
+  const auto is_own_doing = [&](const StaleResult& one) { return one.by_input && ran.contains(one.name); };
+  return ran.size() > 1 && stale.size() == ran.size() && std::ranges::all_of(stale, is_own_doing);
+}
+
+}  // namespace
 
 Result<> note_files_at_stop(const BatchRequest& request, const LocalTask& row, LocalTables& tables) {
   auto found = tables.find(row.folder);
@@ -37,16 +46,35 @@ std::string describe_edits(BatchRequest request, const std::set<std::string>& ra
   if (!plan) return "";
   std::vector<StaleResult>& stale = plan->stale;
   std::erase_if(stale, [&](const StaleResult& result) { return keeps && !ran.contains(result.name); });
-  const auto is_own_doing = [&](const StaleResult& result) {
-    return result.by_input && ran.contains(result.name);
-  };
-  const bool works_in_place =
-      ran.size() > 1 && stale.size() == ran.size() && std::ranges::all_of(stale, is_own_doing);
-  if (stale.empty() || works_in_place) return "";
+  if (stale.empty() || works_in_place(stale, ran)) return "";
   return fmt::format(
       "{} has changed while the batch ran, which outdates {}. The same command{} redoes what is outdated. If "
       "the tasks write there themselves, have them write to their own folders.",
       stale.front().cause, count_of(stale.size(), "result"), keeps ? " without --keep" : "");
+}
+
+std::string describe_edits_since(std::vector<BatchRequest> submissions, std::span<const LocalTask> rows,
+                                 const Path& data_dir, const std::string& owner) {
+  std::vector<StaleResult> stale;
+  std::set<std::string> seen;
+  for (BatchRequest& request : submissions) {
+    const bool keeps = request.keep;
+    request.again = false;
+    const auto batch = check_batch(std::move(request));
+    if (!batch) continue;
+    const auto plan = plan_batch_from_rows(*batch, rows, data_dir, {.owner = owner});
+    // The latest submission of a task has the say.
+    for (const StaleResult& result :
+         plan && !keeps ? std::span{plan->stale} : std::span<const StaleResult>{}) {
+      if (!seen.contains(result.name)) stale.push_back(result);
+    }
+    for (const WorkUnit& unit : batch->units) seen.insert(unit.name);
+  }
+  if (stale.empty() || works_in_place(stale, seen)) return "";
+  return fmt::format(
+      "{} has changed since the batch was submitted, which outdates {}. Submit it again to redo what is "
+      "outdated, or with --keep to accept it.",
+      stale.front().cause, count_of(stale.size(), "result"));
 }
 
 }  // namespace stoker::client

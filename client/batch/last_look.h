@@ -1,7 +1,8 @@
-// A last look at the files of a foreground batch, once none of its tasks runs any more.
+// A last look at the files of a batch, once none of its tasks runs any more.
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "client/batch/tables.h"
 
@@ -15,5 +16,12 @@ namespace stoker::client {
 /// meanwhile, so that the same command would redo tasks. Empty if none has.
 [[nodiscard]] std::string describe_edits(BatchRequest request, const std::set<std::string>& ran,
                                          LocalTables& tables, const Path& data_dir);
+
+/// The same for what was submitted to a daemon, whose store is called `owner` and has these rows. The daemon
+/// does not know which tasks it skipped, so a submission with `keep` is not looked at. It may run on a
+/// worker.
+[[nodiscard]] std::string describe_edits_since(std::vector<BatchRequest> submissions,
+                                               std::span<const LocalTask> rows, const Path& data_dir,
+                                               const std::string& owner);
 
 }  // namespace stoker::client

@@ -105,6 +105,19 @@ Result<> BatchNames::drop_spent_submissions(const NamedBatch& batch) {
                      {batch.prefix, batch.out.native(), LocalTask::State::kDone});
 }
 
+Result<> BatchNames::keep_submissions(const NamedBatch& batch) {
+  auto requests = submissions(batch);
+  STOKER_TRY(requests);
+  return db_.transaction([&]() -> Result<> {
+    STOKER_TRY(db_.execute("DELETE FROM batch_submission WHERE out = ?", {batch.out.native()}));
+    for (auto oldest = requests->rbegin(); oldest != requests->rend(); ++oldest) {
+      oldest->keep = true;
+      STOKER_TRY(add_submission(batch, *oldest));
+    }
+    return {};
+  });
+}
+
 Result<std::vector<BatchRequest>> BatchNames::submissions(const NamedBatch& batch) {
   std::vector<BatchRequest> requests;
   STOKER_TRY(db_.query("SELECT request FROM batch_submission WHERE out = ? ORDER BY id DESC",

@@ -35,6 +35,8 @@ class BatchNames {
   [[nodiscard]] Result<> add_submission(const NamedBatch& batch, const BatchRequest& request);
   /// Drops them all if every task of the batch is done.
   [[nodiscard]] Result<> drop_spent_submissions(const NamedBatch& batch);
+  /// As if each had been given `keep`.
+  [[nodiscard]] Result<> keep_submissions(const NamedBatch& batch);
   /// The latest first.
   [[nodiscard]] Result<std::vector<BatchRequest>> submissions(const NamedBatch& batch);
 

@@ -59,6 +59,14 @@ class Planner {
     return {};
   }
 
+  void load(std::span<const LocalTask> rows) {
+    std::set<std::string> own;
+    for (const WorkUnit& unit : batch_.units) own.insert(prefix_ + unit.name);
+    for (const LocalTask& row : rows) {
+      if (request_.sweep || own.contains(row.folder)) remember(row);
+    }
+  }
+
   Result<BatchPlan> plan() && {
     if (request_.sweep && last_number_ == 0) STOKER_TRY(check_task_list_is_free(request_.out));
     std::vector<std::string> problems;
@@ -278,6 +286,13 @@ Result<BatchPlan> plan_batch(const Batch& batch, LocalTables* tables, const Path
                              const UnderWay& under_way) {
   Planner planner{batch, data_dir, under_way};
   if (tables != nullptr) STOKER_TRY(planner.load(*tables));
+  return std::move(planner).plan();
+}
+
+Result<BatchPlan> plan_batch_from_rows(const Batch& batch, std::span<const LocalTask> rows,
+                                       const Path& data_dir, const UnderWay& under_way) {
+  Planner planner{batch, data_dir, under_way};
+  planner.load(rows);
   return std::move(planner).plan();
 }
 

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <set>
+#include <span>
 
 #include "client/batch/folder_owners.h"
 #include "client/batch/tables.h"
@@ -45,6 +46,9 @@ struct BatchPlan {
 /// `tables` is null where there is no store yet. If any unit cannot be taken, none is.
 [[nodiscard]] Result<BatchPlan> plan_batch(const Batch& batch, LocalTables* tables, const Path& data_dir,
                                            const UnderWay& under_way);
+/// The same from the rows of the batch's folder, for a worker, which may not touch the store.
+[[nodiscard]] Result<BatchPlan> plan_batch_from_rows(const Batch& batch, std::span<const LocalTask> rows,
+                                                     const Path& data_dir, const UnderWay& under_way);
 
 /// How the store names the folder that holds a batch's results.
 [[nodiscard]] Path stored_out(const BatchRequest& request, const Path& data_dir);

@@ -32,6 +32,15 @@ void add_submit_operations(rpc::Server& server, Store& store, Submitter& submitt
     if (!batch) return respond(rpc::error_reply(batch.error().message));
     submitter.retry(*batch, reply_to_submission(respond));
   };
+  const auto edits = [&store, &submitter](const rpc::Call& request, const rpc::Respond& respond) {
+    const auto batch = BatchNames{store.db()}.find(xml::percent_decode(request.operation.text_of("name")));
+    if (!batch) return respond(rpc::error_reply(batch.error().message));
+    submitter.find_edits(*batch, [respond](const Result<std::string>& found) {
+      if (!found) return respond(rpc::error_reply(found.error().message));
+      respond(xml::Writer{"stoker_report"}.add("edits", xml::with_valid_characters(*found)).finish());
+    });
+  };
+  server.add_slow("stoker_batch_edits", {rpc::Access::kLocal, edits});
   server.add_slow("stoker_submit", {rpc::Access::kOwner, submit});
   server.add_slow("stoker_retry_batch", {rpc::Access::kOwner, retry});
 }

@@ -5,7 +5,8 @@
 
 namespace stoker::client {
 
-/// Adds `stoker_submit`, whose arguments are those of to_xml(BatchRequest), and `stoker_retry_batch`.
+/// Adds `stoker_submit`, whose arguments are those of to_xml(BatchRequest), `stoker_retry_batch` and
+/// `stoker_batch_edits`.
 void add_submit_operations(rpc::Server& server, Store& store, Submitter& submitter);
 
 }  // namespace stoker::client

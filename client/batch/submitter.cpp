@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "client/batch/host_fit.h"
+#include "client/batch/last_look.h"
 
 namespace stoker::client {
 namespace {
@@ -81,7 +82,23 @@ void Submitter::retry(const NamedBatch& batch, const Then& then) {
     if (parts.empty()) return then(fail(Error{note}));
     submitted.admitted.notes.push_back(note);
   }
+  // Whoever retries has accepted what is done, whatever has been mended since.
+  if (const Result<> kept = parts.empty() ? Result<>{} : names_.keep_submissions(batch); !kept)
+    return then(fail(kept.error()));
   submit_again(std::move(parts), std::move(submitted), then);
+}
+
+void Submitter::find_edits(const NamedBatch& batch, std::function<void(const Result<std::string>&)> then) {
+  auto requests = names_.submissions(batch);
+  if (!requests) return then(fail(requests.error()));
+  auto rows = LocalTables{store_.db()}.below(batch.prefix);
+  if (!rows) return then(fail(rows.error()));
+  auto owner = owner_name(store_, data_dir_);
+  if (!owner) return then(fail(owner.error()));
+  loop_.in_background(
+      [requests = std::move(*requests), rows = std::move(*rows), data_dir = data_dir_,
+       owner = std::move(*owner)] { return describe_edits_since(requests, rows, data_dir, owner); },
+      [then = std::move(then)](const std::string& edits) { then(edits); });
 }
 
 Result<> Submitter::name_the_nameless() {

@@ -23,6 +23,8 @@ class Submitter {
   void submit(BatchRequest request, Then then);
   /// Queues the tasks that have failed, were cancelled or are held. `queued` counts only those.
   void retry(const NamedBatch& batch, const Then& then);
+  /// For a batch that is done: says which of its files has changed since, or nothing if none has.
+  void find_edits(const NamedBatch& batch, std::function<void(const Result<std::string>&)> then);
   /// For the batches that a release without names has left.
   [[nodiscard]] Result<> name_the_nameless();
 

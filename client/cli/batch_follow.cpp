@@ -82,11 +82,17 @@ bool show_progress(const WaitFlags& flags, const xml::Element& batch, std::strin
   return print_now(flags.json ? report_json(ReportKind::kBatch, batch, true) : line + "\n");
 }
 
-int conclude_wait(const WaitFlags& flags, const xml::Element& batch) {
+Result<int> conclude_wait(const WaitFlags& flags, const xml::Element& batch, Follower& daemon) {
   if (flags.watches && !flags.json && has_screen()) print_now(own_controls("\r\x1b[K"));
   print_now(flags.json ? report_json(ReportKind::kBatch, batch, flags.watches) : batch_text(batch));
   if (!batch.flag_of("ended")) return kTimedOut;
-  return batch.text_of("state") == "done" ? 0 : kNotAllDone;
+  if (batch.text_of("state") != "done") return kNotAllDone;
+  const auto look = daemon.ask(flags.request("stoker_batch_edits").finish());
+  STOKER_TRY(look);
+  const std::string edits = look->text_of("edits");
+  if (edits.empty()) return 0;
+  fmt::print(stderr, "{}\n", edits);
+  return kNotAllDone;
 }
 
 Result<int> wait_for_batch(const WaitFlags& flags) {
@@ -101,7 +107,7 @@ Result<int> wait_for_batch(const WaitFlags& flags) {
     const auto batch =
         daemon.ask(flags.request("stoker_batches").finish(), std::min(kTimeToRestart, time_left()));
     STOKER_TRY(batch);
-    if (batch->flag_of("ended") || time_left() <= Seconds{}) return conclude_wait(flags, *batch);
+    if (batch->flag_of("ended") || time_left() <= Seconds{}) return conclude_wait(flags, *batch, daemon);
     if (flags.watches && !show_progress(flags, *batch, last)) return kNotAllDone;
     if (batch->text_of("state") != "waiting") stalled_since = Stopwatch::now();
     if (flags.timeout.empty() && is_within_task_with_cards() &&
@@ -123,8 +129,8 @@ Command waiting_command(std::string name, std::string help, bool watches) {
           {{"--timeout", &flags->timeout, "Give up after this long: 90s, 2h. The batch goes on", "TIME"}}),
       .run = [flags] { return wait_for_batch(*flags); },
       .footer =
-          "The exit status is 0 if every task is done, 1 if the batch has ended otherwise, and 124\n"
-          "after --timeout. Ctrl-C leaves the batch running."};
+          "The exit status is 0 if every task is done, 1 if the batch has ended otherwise or an edit has\n"
+          "outdated its results, and 124 after --timeout. Ctrl-C leaves the batch running."};
 }
 
 struct OutputFlags : BatchFlags {

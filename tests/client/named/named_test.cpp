@@ -160,6 +160,34 @@ TEST_F(Named, AQueuedTaskLeavesAloneWhatAForegroundBatchHasMadeMeanwhile) {
   EXPECT_EQ(desk.read("r/task/stdout.txt"), "good\n");
 }
 
+TEST_F(Named, AWaitFailsIfAnEditHasOutdatedAResultUntilThatIsRedoneOrKept) {
+  const Words both{"--out", "r", "a", "b"};
+  desk.write("a.go", "");
+  ASSERT_EQ(submit(both).status, 0);
+  ASSERT_TRUE(desk.await("b began"));
+  desk.write("a", "c");
+  desk.write("all.go", "");
+  const Finished waited = batch({"wait", "r"});
+  EXPECT_EQ(waited.status, 1);
+  EXPECT_THAT(waited.err, HasSubstr("/a has changed since the batch was submitted, which outdates 1 result"));
+
+  ASSERT_EQ(submit(both + Words{"--keep"}).status, 0);
+  EXPECT_EQ(batch({"wait", "r"}).status, 0);
+  EXPECT_THAT(desk.read("r/a/stdout.txt"), HasSubstr("a ended"));
+  ASSERT_EQ(submit(both).status, 0);
+  EXPECT_EQ(batch({"wait", "r"}).status, 0);
+  EXPECT_THAT(desk.read("r/a/stdout.txt"), HasSubstr("c ended"));
+}
+
+TEST_F(Named, ARetryAcceptsWhatWasDoneBeforeTheProgramWasMended) {
+  for (const char* name : {"all.go", "b.bad"}) desk.write(name, "");
+  ASSERT_EQ(submit({"--out", "r", "a", "b"}).status, 0);
+  ASSERT_EQ(batch({"wait", "r"}).status, 1);
+  desk.script("app", "true");
+  ASSERT_EQ(batch({"retry", "r"}).status, 0);
+  EXPECT_EQ(batch({"wait", "r"}).status, 0);
+}
+
 TEST_F(Named, ARetryGivesTheNotesOfASubmission) {
   ASSERT_EQ(desk.stoker({"sweep", "--submit", "--out", "r", "--set", "n=1,2", "--", "false"}).status, 0);
   ASSERT_EQ(batch({"wait", "r"}).status, 1);
