@@ -1,7 +1,16 @@
 #include "config/app_config.h"
 
+#include <algorithm>
+
 namespace stoker::config {
 namespace {
+
+/// Whether it has an attribute, or an element that narrows other rules.
+bool tries_to_narrow(const xml::Element& app) {
+  const auto has = [&](std::string_view name) { return app.find(name) != nullptr; };
+  return !app.attributes.empty() ||
+         std::ranges::any_of(split("plan_class version_num platform device_num type id pci model", ' '), has);
+}
 
 /// Only its name says what an `app` applies to, so a mistake elsewhere in it spares the rest.
 void read_app(const xml::Element& element, const xml::FieldSpec& /*spec*/, AppConfig& out,
@@ -9,7 +18,8 @@ void read_app(const xml::Element& element, const xml::FieldSpec& /*spec*/, AppCo
   AppSettings app{.where = findings.where(element)};
   const Mark before{findings};
   read_fields(element, AppSettings::fields(), app, findings);
-  if (app.name.empty() || element.find_all("name").size() > 1) return note_dropped(element, before, findings);
+  if (app.name.empty() || element.find_all("name").size() > 1 || tries_to_narrow(element))
+    return note_dropped(element, before, findings);
   out.apps.push_back(std::move(app));
 }
 
@@ -42,7 +52,8 @@ const xml::Fields<VersionSettings>& VersionSettings::fields() {
   using V = VersionSettings;
   static const xml::Fields<V> table{
       {{.name = "app_name", .help = "The app's short name.", .required = true}, &V::app_name},
-      {{"plan_class", "Without it, the versions that have none."}, &V::plan_class},
+      {{.name = "plan_class", .help = "Without it, the versions that have none.", .selects = true},
+       &V::plan_class},
       {{"avg_ncpus", "CPUs for each task.", 0, 65536}, &V::avg_ncpus},
       {{"ngpus", "Cards for each task.", 0, 1024}, &V::ngpus},
       {{"cmdline", "Replaces the version's own arguments."}, &V::cmdline},

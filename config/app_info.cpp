@@ -32,7 +32,10 @@ const xml::Fields<OwnFile>& own_file_fields() {
       {{.name = "executable",
         .help = "Marks a program, which also needs chmod +x",
         .holds = xml::Holds::kSwitch},
-       [](auto&&...) {}},
+       [](const xml::Element& element, const xml::FieldSpec& spec, OwnFile&, xml::Findings& findings) {
+         bool ignored = false;
+         read_value(element, spec, ignored, findings);
+       }},
       xml::unused_field<OwnFile>("sticky"),
       xml::unused_field<OwnFile>("no_delete"),
       xml::unused_field<OwnFile>("status"),

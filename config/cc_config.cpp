@@ -8,7 +8,7 @@ namespace stoker::config {
 namespace {
 
 constexpr std::string_view kUnusedOptions =
-    "no_opencl ignore_apple_dev prioritize_gpu coproc "
+    "no_opencl ignore_apple_dev prioritize_gpu "
     "lower_client_priority dont_suspend_nci max_overdue_days use_certs use_certs_only "
     "run_apps_manually dont_use_vbox dont_use_docker dont_use_podman dont_use_wsl abort_jobs_on_exit "
     "exit_when_idle exit_after_finish exit_before_start ignore_tty fetch_minimal_work fetch_on_update "
@@ -43,13 +43,18 @@ void read_options(const xml::Element& element, const xml::FieldSpec& /*spec*/, C
                  "move it to global_prefs_override.xml");
     return true;
   });
-  read_fields(options, ClientOptions::fields(), out.options, findings);
+  // An attribute may have been meant to narrow all of them.
+  const Mark before{findings};
+  ClientOptions read;
+  read_fields(options, ClientOptions::fields(), read, findings);
+  if (!element.attributes.empty()) return note_dropped(element, before, findings);
+  out.options = std::move(read);
 }
 
-void read_gpu_type(const xml::Element& element, const xml::FieldSpec& spec, ExcludeGpu& out,
+void read_gpu_type(const xml::Element& element, const xml::FieldSpec& /*spec*/, ExcludeGpu& out,
                    xml::Findings& findings) {
   std::string written;
-  if (!xml::read_value(element, spec, written, findings) || written.empty()) return;
+  if (!xml::read_value(element, {.required = true}, written, findings)) return;
   for (const std::string_view type : {"NVIDIA", "ATI", "intel_gpu"}) {
     if (lower_case(written) == lower_case(type)) out.type = type;
   }
@@ -64,10 +69,14 @@ void read_gpu_type(const xml::Element& element, const xml::FieldSpec& spec, Excl
 const xml::Fields<ExcludeGpu>& ExcludeGpu::fields() {
   static const xml::Fields<ExcludeGpu> table{
       {{.name = "url", .help = "The project.", .required = true}, &ExcludeGpu::url},
-      {{"device_num", "The card's CUDA ordinal, or else its OpenCL index. Without it, all.", -1},
+      {{.name = "device_num",
+        .help = "The card's CUDA ordinal, or else its OpenCL index. Without it, all.",
+        .min = -1,
+        .selects = true},
        &ExcludeGpu::device_num},
-      {{"type", "NVIDIA, ATI or intel_gpu. Without it, all."}, read_gpu_type},
-      {{"app", "The app's short name. Without it, all."}, &ExcludeGpu::app},
+      {{.name = "type", .help = "NVIDIA, ATI or intel_gpu. Without it, all.", .selects = true},
+       read_gpu_type},
+      selector_field("app", "The app's short name. Without it, all.", &ExcludeGpu::app),
   };
   return table;
 }
@@ -144,13 +153,14 @@ const xml::Fields<ClientOptions>& ClientOptions::fields() {
            &O::allow_multiple_clients},
       },
       kUnusedOptions);
-  return table;
+  static const auto whole = with_unused_block(table, "coproc");
+  return whole;
 }
 
 const xml::Fields<CcConfig>& CcConfig::fields() {
   static const xml::Fields<CcConfig> table{
       {xml::with_elements<ClientOptions::fields>({"options", "All settings."}), read_options},
-      {{.name = "log_flags", .holds = xml::Holds::kUnused}, read_log_flags},
+      {{.name = "log_flags", .opaque = true, .holds = xml::Holds::kUnused}, read_log_flags},
   };
   return table;
 }

@@ -121,7 +121,8 @@ xml::Fields<Prefs> preference_fields() {
                          if (!element.text.empty()) out.others[element.name] = element.text;
                        });
   }
-  return with_unused(std::move(table), "venue host_specific source_scheduler override_file_present");
+  return with_unused(with_unused_block(std::move(table), "venue"),
+                     "host_specific source_scheduler override_file_present");
 }
 
 void put_on_line(xml::Element& element, int line) {
@@ -174,6 +175,7 @@ Prefs read_account_set(xml::Element set, xml::Findings& findings) {
   const auto specs = xml::specs_of<Prefs::fields>();
   std::set<std::string> seen;
   set.text.clear();
+  set.attributes.clear();
   std::ranges::reverse(set.children);  // The last of a name counts.
   std::erase_if(set.children, [&](const xml::Element& child) {
     const auto spec = std::ranges::find(specs, child.name, &xml::FieldSpec::name);

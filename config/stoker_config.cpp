@@ -1,17 +1,10 @@
 #include "config/stoker_config.h"
 
+#include <algorithm>
+#include <cctype>
+
 namespace stoker::config {
 namespace {
-
-/// An empty name would match everything.
-template <class Record, class Value>
-xml::Field<Record> name_field(std::string_view name, std::string_view help, Value Record::*member) {
-  return {{name, help},
-          [member](const xml::Element& element, xml::FieldSpec spec, Record& out, xml::Findings& findings) {
-            spec.required = true;
-            read_value(element, spec, out.*member, findings);
-          }};
-}
 
 xml::FieldSpec repeated(std::string_view name, std::string_view help) {
   return {.name = name, .help = help, .repeats = true};
@@ -24,8 +17,8 @@ constexpr std::string_view kAppHelp = "An app's short name.";
 
 const xml::Fields<WorkChoice>& WorkChoice::fields() {
   static const xml::Fields<WorkChoice> table{
-      name_field("project", kProjectHelp, &WorkChoice::project),
-      name_field("app", kAppHelp, &WorkChoice::app),
+      selector_field("project", kProjectHelp, &WorkChoice::project),
+      selector_field("app", kAppHelp, &WorkChoice::app),
   };
   return table;
 }
@@ -37,8 +30,8 @@ void WorkChoice::check(const xml::Element& element, xml::Findings& findings) con
 
 const xml::Fields<TasksOnCard>& TasksOnCard::fields() {
   static const xml::Fields<TasksOnCard> table{
-      name_field("project", kProjectHelp, &TasksOnCard::project),
-      name_field("app", kAppHelp, &TasksOnCard::app),
+      selector_field("project", kProjectHelp, &TasksOnCard::project),
+      selector_field("app", kAppHelp, &TasksOnCard::app),
       {{"at_once", "Each task takes this part of the card: 3 for a third.", 1, 1000}, &TasksOnCard::at_once},
       {{"at_most", "The most of these tasks on the card; others may fill the rest.", 1},
        &TasksOnCard::at_most},
@@ -54,9 +47,9 @@ void TasksOnCard::check(const xml::Element& element, xml::Findings& findings) co
 const xml::Fields<CardSettings>& CardSettings::fields() {
   using C = CardSettings;
   static const xml::Fields<C> table{
-      name_field("id", "The card's id, as `stoker devices` shows it.", &C::id),
-      name_field("pci", "Its PCI address.", &C::pci),
-      name_field("model", "Words from its name, such as \"RTX 4090\".", &C::model),
+      selector_field("id", "The card's id, as `stoker devices` shows it.", &C::id),
+      selector_field("pci", "Its PCI address.", &C::pci),
+      selector_field("model", "Words from its name, such as \"RTX 4090\".", &C::model),
       {{"disabled", "Run nothing on it."}, &C::disabled},
       {repeated("allow", "Run only this work on it."), &C::allow},
       {repeated("deny", "Keep this work off it."), &C::deny},
@@ -72,6 +65,12 @@ const xml::Fields<CardSettings>& CardSettings::fields() {
 }
 
 void CardSettings::check(const xml::Element& element, xml::Findings& findings) const {
+  // Names are compared by their words, and every name has none.
+  if (model &&
+      std::ranges::none_of(model->value, [](unsigned char c) { return c >= 0x80 || std::isalnum(c) != 0; })) {
+    findings.add(*element.find("model"), fmt::format("<model> cannot be \"{}\"", model->value),
+                 "write words from the card's name, or leave <model> out to mean every card");
+  }
   for (const auto& [detail, lead] :
        {std::pair{"resume_at_celsius", "pause_at_celsius"}, std::pair{"yield_quiet_seconds", "yield"}}) {
     if (element.find(detail) == nullptr || element.find(lead) != nullptr) continue;
@@ -96,8 +95,8 @@ const xml::Fields<ShareSettings>& ShareSettings::fields() {
 const xml::Fields<ConfinementSettings>& ConfinementSettings::fields() {
   using C = ConfinementSettings;
   static const xml::Fields<C> table{
-      name_field("project", "A project's URL or name.", &C::project),
-      name_field("app", kAppHelp, &C::app),
+      selector_field("project", "A project's URL or name.", &C::project),
+      selector_field("app", kAppHelp, &C::app),
       {repeated("read", "A file or folder to read and execute, by its full path."), &C::read},
       {repeated("write", "One to write to as well."), &C::write},
   };

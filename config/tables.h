@@ -69,6 +69,24 @@ bool read_value(const xml::Element& element, const xml::FieldSpec& /*spec*/, Blo
   return true;
 }
 
+/// For what a rule applies to. It may be left out but not empty, which would match everything.
+template <class Record, class Value>
+xml::Field<Record> selector_field(std::string_view name, std::string_view help, Value Record::*member) {
+  return {{.name = name, .help = help, .selects = true},
+          [member](const xml::Element& element, xml::FieldSpec spec, Record& out, xml::Findings& findings) {
+            spec.required = true;
+            read_value(element, spec, out.*member, findings);
+          }};
+}
+
+/// Adds a block of BOINC's that Stoker does not look into.
+template <class Record>
+xml::Fields<Record> with_unused_block(xml::Fields<Record> fields, std::string_view name) {
+  fields.push_back(xml::unused_field<Record>(name));
+  fields.back().spec.opaque = true;
+  return fields;
+}
+
 /// Adds the elements, separated by spaces, that are valid for BOINC and that Stoker does not act on.
 template <class Record>
 xml::Fields<Record> with_unused(xml::Fields<Record> fields, std::string_view names) {

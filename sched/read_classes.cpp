@@ -37,8 +37,9 @@ ClassField pattern_field(FieldSpec field, std::string PlanClass::*member) {
 
 ClassField unsupported_field(std::string_view name, std::string_view what) {
   return {{name, "No host that runs Stoker meets it."},
-          [what](const Element& element, const FieldSpec&, WrittenClass& out, Findings&) {
-            if (element.text != "0") out.unsupported = what;
+          [what](const Element& element, const FieldSpec& spec, WrittenClass& out, Findings& found) {
+            std::string text;
+            if (read_value(element, spec, text, found) && text != "0") out.unsupported = what;
           }};
 }
 

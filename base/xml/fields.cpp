@@ -8,9 +8,25 @@
 namespace stoker::xml {
 namespace {
 
-/// Reports the usual result of a forgotten slash, `<a>1<a>`, and of an element put one level too deep.
+/// No file has any. `specs` are those of the element's children.
+void report_attributes(const Element& element, std::span<const FieldSpec> specs, Findings& findings) {
+  std::vector<std::string_view> names;
+  for (const FieldSpec& spec : specs) names.push_back(spec.name);
+  for (const auto& [name, value] : element.attributes) {
+    const auto meant = closest_name(name, names);
+    findings.add(element,
+                 fmt::format("<{}> takes no attribute, but has {}=\"{}\"", element.name, name, value),
+                 meant ? fmt::format("put <{0}>{1}</{0}> inside it instead", *meant, value)
+                 : specs.empty()
+                     ? fmt::format("only a value between <{0}> and </{0}> counts, so remove it", element.name)
+                     : "remove it");
+  }
+}
+
+/// Also reports the usual result of a forgotten slash, `<a>1<a>`, and of an element put one level too deep.
 bool holds_only_text(const Element& element, Findings& findings) {
-  if (element.children.empty()) return true;
+  report_attributes(element, {}, findings);
+  if (element.children.empty()) return element.attributes.empty();
   const Element& inner = element.children.front();
   findings.add(inner, fmt::format("<{}> takes a value, but holds <{}>", element.name, inner.name),
                fmt::format("put </{}> before it", element.name));
@@ -52,6 +68,20 @@ void report_unknown(const Element& parent, const Element& child, std::span<const
                meant ? fmt::format("did you mean <{}>?", *meant) : "move or remove it");
 }
 
+/// The element just before or after the block `parent.children[at]` that would have narrowed it from inside.
+const Element* stray_selector(const Element& parent, std::size_t at, const FieldSpec& spec,
+                              std::span<const FieldSpec> siblings) {
+  for (const std::size_t beside : {at + 1, at - 1}) {
+    if (spec.inside == nullptr || beside >= parent.children.size()) continue;
+    const Element& stray = parent.children[beside];
+    if (std::ranges::count(siblings, stray.name, &FieldSpec::name) > 0) continue;
+    const auto selects = [&](const FieldSpec& inner) { return inner.selects && inner.name == stray.name; };
+    if (std::ranges::any_of(spec.inside(), selects) && parent.children[at].find(stray.name) == nullptr)
+      return &stray;
+  }
+  return nullptr;
+}
+
 bool means_yes(std::string_view word) { return word.empty() || word == "1" || word == "true"; }
 
 void read_child(const Element& child, const FieldSpec& spec, Findings& findings,
@@ -59,7 +89,7 @@ void read_child(const Element& child, const FieldSpec& spec, Findings& findings,
   const std::size_t mistakes = findings.mistakes.size();
   const std::string outer = findings.path;
   findings.path += (outer.empty() ? "" : "/") + child.name;
-  read();
+  if (spec.holds != Holds::kUnused || spec.opaque || holds_only_text(child, findings)) read();
   if (spec.holds == Holds::kUnused) {
     findings.unused.push_back({child.name, findings.where(child)});
   } else if (spec.holds != Holds::kElements && findings.mistakes.size() == mistakes) {
@@ -134,13 +164,15 @@ bool read_value(const Element& element, const FieldSpec& spec, std::string& out,
 
 void match_children(const Element& parent, std::span<const FieldSpec> specs, Findings& findings,
                     const std::function<void(const Element&, std::size_t)>& read) {
+  report_attributes(parent, specs, findings);
   if (!parent.text.empty()) {
     findings.add(parent,
                  fmt::format("<{}> holds the stray text \"{}\"", parent.name, split(parent.text, '\n')[0]),
                  "put it in an element, or between <!-- and -->");
   }
   std::vector<const Element*> seen(specs.size());
-  for (const Element& child : parent.children) {
+  for (std::size_t at = 0; at < parent.children.size(); ++at) {
+    const Element& child = parent.children[at];
     const auto index =
         static_cast<std::size_t>(std::ranges::find(specs, child.name, &FieldSpec::name) - specs.begin());
     if (index == specs.size()) {
@@ -148,6 +180,10 @@ void match_children(const Element& parent, std::span<const FieldSpec> specs, Fin
     } else if (seen[index] != nullptr && !specs[index].repeats) {
       findings.add(child, fmt::format("<{}> is already set on line {}", child.name, seen[index]->line),
                    "keep one of the two");
+    } else if (const Element* stray = stray_selector(parent, at, specs[index], specs)) {
+      findings.add(child, fmt::format("<{}> stands beside this <{}>, and not in it", stray->name, child.name),
+                   fmt::format("move or remove it (until then, the <{}> on line {} is ignored)", child.name,
+                               child.line));
     } else {
       seen[index] = &child;
       read_child(child, specs[index], findings, [&] { read(child, index); });
@@ -166,6 +202,9 @@ std::optional<Element> parse_root(std::string_view bytes, std::string_view name,
     findings.mistakes.push_back(root.error());
     return std::nullopt;
   }
+  // These lead an editor to the file's schema.
+  root->attributes.erase("noNamespaceSchemaLocation");
+  root->attributes.erase("schemaLocation");
   if (root->name == name) return std::move(*root);
   findings.add(*root, fmt::format("the outermost element is <{}>", root->name),
                fmt::format("put everything between <{0}> and </{0}>", name));

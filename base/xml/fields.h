@@ -53,6 +53,8 @@ struct FieldSpec {
   double max = std::numeric_limits<double>::max();
   bool required = false;
   bool repeats = false;
+  bool selects = false;  ///< It says what its block applies to, which without it is more.
+  bool opaque = false;   ///< It is unused, and may have attributes and children that nothing looks at.
 
   // A field that is read into a member gets these from it.
   Holds holds = Holds::kText;
@@ -144,7 +146,8 @@ template <class Record>
   return {{.name = name, .repeats = true, .holds = Holds::kUnused}, [](auto&&...) {}};
 }
 
-/// Calls `read` with each child and the index of its spec. Reports unknown, repeated and missing children.
+/// Calls `read` with each child and the index of its spec. Reports attributes, and unknown, repeated and
+/// missing children.
 void match_children(const Element& parent, std::span<const FieldSpec> specs, Findings& findings,
                     const std::function<void(const Element&, std::size_t)>& read);
 

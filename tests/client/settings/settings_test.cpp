@@ -69,6 +69,10 @@ TEST(Settings, ARuleWithAMistakeIsDroppedAndNeverWidened) {
   const auto card = [](std::string_view inside) {
     return fmt::format("<stoker><card>{}</card></stoker>", inside);
   };
+  const auto limit = [](std::string_view start) {
+    return fmt::format("<app_config>{}<name>a</name><max_concurrent>1</max_concurrent></app></app_config>",
+                       start);
+  };
   const std::vector<std::array<std::string, 3>> cases{
       {"cc_config.xml", exclude("<device_number>1</device_number>"), "did you mean <device_num>?"},
       {"cc_config.xml", exclude("<device_num>0,1</device_num>"), "<exclude_gpu> on line 3 is ignored"},
@@ -84,6 +88,21 @@ TEST(Settings, ARuleWithAMistakeIsDroppedAndNeverWidened) {
       {"stoker.xml", card("<id>0</id><disabled/>"), "not a card's id"},
       {"stoker.xml", card("<model></model><disabled/>"), "<model> is empty"},
       {"stoker.xml", card("<modle>4090</modle><disabled/>"), "did you mean <model>?"},
+      {"stoker.xml", card("<model>*</model><disabled/>"), "<model> cannot be \"*\""},
+      {"stoker.xml", card("<disabled model='1650'/>"), "takes no attribute, but has model=\"1650\""},
+      {"stoker.xml", card("<model not='1'>1650</model><disabled/>"), "the <card> on line 1 is ignored"},
+      {"stoker.xml", card("<deny app='a'><project>p</project></deny>"), "put <app>a</app> inside it"},
+      {"stoker.xml", "<stoker><card model='1650'><disabled/></card></stoker>",
+       "put <model>1650</model> inside"},
+      {"stoker.xml", "<stoker version='2'/>", "<stoker> takes no attribute"},
+      {"cc_config.xml", exclude("<app/>"), "<app> is empty"},
+      {"cc_config.xml", exclude("<type> </type>"), "<type> is empty"},
+      {"cc_config.xml", in_options("<no_gpus type='ATI'/>"), "takes no attribute"},
+      {"cc_config.xml", in_options("<no_opencl><no_gpus/></no_opencl>"), "holds <no_gpus>"},
+      {"cc_config.xml", "<cc_config><options gpu='1'><no_gpus/></options></cc_config>",
+       "<options> on line 1 is ignored"},
+      {kAppConfig, limit("<app plan_class='mt'>"), "the <app> on line 1 is ignored"},
+      {kAppConfig, limit("<app><plan_class>mt</plan_class>"), "the <app> on line 1 is ignored"},
       {"stoker.xml", card("<deny/>"), "the <card> on line 1 is ignored"},
       {"stoker.xml", card("<tasks><app>a</app></tasks>"), "gives no number"},
   };
@@ -94,6 +113,28 @@ TEST(Settings, ARuleWithAMistakeIsDroppedAndNeverWidened) {
     const sched::Rules& rules = settings.rules;
     EXPECT_EQ(rules.exclusions.size() + rules.limits.size() + rules.usages.size(), 0U) << text;
   }
+}
+
+TEST(Settings, ASelectorThatSlippedOutOfItsRuleCostsTheRule) {
+  for (const auto& [file, text] : std::vector<std::pair<const char*, std::string>>{
+           {"stoker.xml", "<stoker><model>1650</model><card><disabled/></card></stoker>"},
+           {"stoker.xml", "<stoker><unconfined><project>p</project></unconfined><app>a</app></stoker>"},
+           {"cc_config.xml",
+            in_options("<exclude_gpu><url>u</url></exclude_gpu><device_num>1</device_num>")}}) {
+    const Settings settings = load_one(file, text);
+    EXPECT_THAT(settings.mistakes,
+                testing::Contains(testing::Field(&Diagnostic::problem, HasSubstr("beside"))));
+    EXPECT_EQ(settings.rules.exclusions.size() + settings.stoker.unconfined.size(), 0U) << text;
+  }
+}
+
+TEST(Settings, TheAttributesThatBoincAndEditorsWriteAreNoMistake) {
+  const Settings settings = load_one("global_prefs_override.xml", R"(<global_preferences
+      xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="prefs.xsd">
+    <venue name="home"><max_ncpus_pct>10</max_ncpus_pct></venue><max_ncpus_pct>50</max_ncpus_pct>
+    </global_preferences>)");
+  EXPECT_THAT(settings.mistakes, IsEmpty());
+  EXPECT_EQ(settings.preferences.max_ncpus_pct, 50);
 }
 
 TEST(Settings, AppConfigGivesLimitsAndUsage) {
