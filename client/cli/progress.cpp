@@ -12,36 +12,33 @@ constexpr Seconds kRedraw{0.25};
 
 std::string clear_line() { return own_controls("\r\x1b[K"); }
 
-std::size_t terminal_width(std::FILE* stream) {
+std::size_t terminal_width(int descriptor) {
   winsize size{};
-  return ::ioctl(::fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return ::ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(Loop& loop, const Engine& engine, const RunTally& tally, std::FILE* stream)
+ProgressDisplay::ProgressDisplay(Loop& loop, const Engine& engine, const RunTally& tally, Outlet& outlet)
     : loop_(loop),
       engine_(engine),
       tally_(tally),
-      stream_(stream),
-      terminal_(::isatty(::fileno(stream)) != 0),
+      outlet_(outlet),
+      terminal_(::isatty(outlet.descriptor()) != 0),
       timer_(loop, [this] { draw(); }),
       began_(loop.uptime()) {
   if (terminal_) timer_.start(kRedraw);
 }
 
-void ProgressDisplay::say(std::FILE* stream, std::string_view line) {
-  // Not fmt::print, which throws when a reader such as `head` has gone.
-  std::fputs(fmt::format("{}{}\n", ::isatty(::fileno(stream)) != 0 ? clear_line() : "", line).c_str(),
-             stream);
-  std::fflush(stream);
+void ProgressDisplay::say(Outlet& outlet, std::string_view line) {
+  outlet.write(fmt::format("{}{}\n", ::isatty(outlet.descriptor()) != 0 ? clear_line() : "", line));
 }
 
 void ProgressDisplay::task_ended(const LocalResult& result) {
   const Outcome& outcome = result.outcome;
   const bool failed = outcome.kind != Outcome::Kind::kSucceeded;
   if (terminal_ && !failed) return;
-  say(stream_,
+  say(outlet_,
       fmt::format("[{}/{}] {}: {}", tally_.ended(), tally_.admitted.queued, one_line(result.name),
                   failed ? "failed, " + one_line(outcome.message)
                          : fmt::format("done in {} on {}", to_string(outcome.run_time), outcome.ran_on)));
@@ -49,8 +46,8 @@ void ProgressDisplay::task_ended(const LocalResult& result) {
 
 void ProgressDisplay::close() {
   timer_.stop();
-  if (terminal_) std::fputs(clear_line().c_str(), stream_);
-  std::fflush(stream_);
+  if (terminal_) outlet_.write(clear_line());
+  outlet_.drain();
 }
 
 double ProgressDisplay::fraction_done() const {
@@ -75,12 +72,11 @@ void ProgressDisplay::draw() {
   if (const auto end = time_left_->end(); end > loop_.uptime())
     text += fmt::format(", about {} left", to_string(*end - loop_.uptime()));
   if (running > 1) text += fmt::format(", {} at once", running);
-  const std::size_t columns = terminal_width(stream_) - 1;
+  const std::size_t columns = terminal_width(outlet_.descriptor()) - 1;
   const std::size_t width = std::min<std::size_t>(30, columns / 4);
   const std::string filled(static_cast<std::size_t>(fraction_ * static_cast<double>(width)), '#');
   const std::string line = fmt::format("[{:.<{}}]{}", filled, width, text);
-  std::fputs((clear_line() + line.substr(0, columns)).c_str(), stream_);
-  std::fflush(stream_);
+  if (!outlet_.is_behind()) outlet_.write(clear_line() + line.substr(0, columns));
 }
 
 }  // namespace stoker::client

@@ -1,21 +1,20 @@
 // Shows how a batch is going: a bar that redraws itself on a terminal, and a line for each task elsewhere.
 #pragma once
 
-#include <cstdio>
-
 #include "client/cli/run_report.h"
 #include "client/cli/time_left.h"
+#include "client/loop/outlet.h"
 
 namespace stoker::client {
 
 class ProgressDisplay {
  public:
-  ProgressDisplay(Loop& loop, const Engine& engine, const RunTally& tally, std::FILE* stream);
+  ProgressDisplay(Loop& loop, const Engine& engine, const RunTally& tally, Outlet& outlet);
 
   /// A line that stays, above the bar.
-  static void say(std::FILE* stream, std::string_view line);
+  static void say(Outlet& outlet, std::string_view line);
   void task_ended(const LocalResult& result);
-  /// Removes the bar.
+  /// Removes the bar, and waits until all lines are out.
   void close();
 
  private:
@@ -25,7 +24,7 @@ class ProgressDisplay {
   Loop& loop_;
   const Engine& engine_;
   const RunTally& tally_;
-  std::FILE* stream_;
+  Outlet& outlet_;
   bool terminal_;
   Timer timer_;
   Instant began_;

@@ -71,14 +71,14 @@ class BatchRun {
         options_(options),
         host_(std::move(host)),
         rules_dir_(std::move(rules_dir)),
-        stream_(options.json ? stderr : stdout),
+        outlet_(loop, options.json ? stderr : stdout),
         log_([this](const LogEntry& entry) {
           if (entry.severity == Severity::kNotice) say(one_line(entry.text));
         }),
         core_(
             loop, store, data_dir, host_, [this](const Settings&) { return load_rules(); }, log_),
         memory_(loop, engine_, log_),
-        display_(loop, engine_, tally_, stream_),
+        display_(loop, engine_, tally_, outlet_),
         waits_(loop, engine_, std::bind_front(&BatchRun::say, this)),
         store_(store),
         data_dir_(data_dir),
@@ -137,12 +137,13 @@ class BatchRun {
     std::fputs((options_.json ? run_summary_json : run_summary)(tally_, engine_.devices()).c_str(), stdout);
     std::fflush(stdout);
     if (!edits.empty()) say(edits);
+    outlet_.drain();
     if (tally_.left() > 0 && signal_ != 0) return kSignalBase + signal_;
     return all_done && edits.empty() ? 0 : kSomeFailed;
   }
 
  private:
-  void say(std::string_view line) const { ProgressDisplay::say(stream_, line); }
+  void say(std::string_view line) const { ProgressDisplay::say(outlet_, line); }
 
   [[nodiscard]] Settings load_rules() const {
     Settings settings = rules_dir_ ? load_settings(*rules_dir_) : Settings{};
@@ -207,7 +208,7 @@ class BatchRun {
   const RunOptions& options_;
   sched::Host host_;
   std::optional<Path> rules_dir_;
-  std::FILE* stream_;
+  mutable Outlet outlet_;
   Log log_;
   Core core_;
   Engine& engine_ = core_.engine();

@@ -1,6 +1,5 @@
 #include "client/daemon/journal.h"
 
-#include <cstdio>
 #include "base/printable.h"
 
 namespace stoker::client {
@@ -30,8 +29,7 @@ void Journal::add(LogEntry entry) {
   entry.text = one_line(entry.text);
   const std::string line = line_of(loop_.now(), entry);
   copy_(line);
-  std::fputs(line.c_str(), stdout);
-  std::fflush(stdout);
+  out_.write(line);
   messages_.push_back({messages_.empty() ? 1 : messages_.back().number + 1, loop_.now(), std::move(entry)});
   if (messages_.size() > kMessagesKept) messages_.pop_front();
 }

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "base/log.h"
-#include "client/loop/loop.h"
+#include "client/loop/outlet.h"
 
 namespace stoker::client {
 
@@ -16,7 +16,7 @@ class Journal {
     LogEntry entry;
   };
 
-  explicit Journal(const Loop& loop) : loop_(loop) {}
+  explicit Journal(Loop& loop) : loop_(loop), out_(loop, stdout) {}
 
   [[nodiscard]] Log log() {
     return Log{[this](const LogEntry& entry) { add(entry); }};
@@ -30,6 +30,7 @@ class Journal {
   void add(LogEntry entry);
 
   const Loop& loop_;
+  Outlet out_;
   std::deque<Message> messages_;
   std::function<void(std::string_view)> copy_ = [](std::string_view) {};
 };

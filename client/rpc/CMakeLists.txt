@@ -1,2 +1,2 @@
 stoker_library(rpc .)
-target_link_libraries(stoker_rpc PUBLIC stoker_loop)
+target_link_libraries(stoker_rpc PUBLIC stoker_loop PRIVATE Threads::Threads)

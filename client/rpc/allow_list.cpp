@@ -1,7 +1,6 @@
 #include "client/rpc/allow_list.h"
 
 #include <arpa/inet.h>
-#include <netdb.h>
 
 #include <algorithm>
 
@@ -12,18 +11,6 @@ namespace {
 
 constexpr Seconds kBetweenLookUps{30};
 constexpr Seconds kBetweenComplaints{600};
-
-std::set<std::string> addresses_of(const std::string& name) {
-  const addrinfo wanted{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
-  addrinfo* first = nullptr;
-  if (::getaddrinfo(name.c_str(), nullptr, &wanted, &first) != 0) return {};
-  std::set<std::string> addresses;
-  for (const addrinfo* found = first; found != nullptr; found = found->ai_next) {
-    addresses.insert(::inet_ntoa(reinterpret_cast<const sockaddr_in*>(found->ai_addr)->sin_addr));
-  }
-  ::freeaddrinfo(first);
-  return addresses;
-}
 
 bool is_host_name(std::string_view word) {
   // The resolver would take "192.168.1" for 192.168.0.1.
@@ -75,16 +62,16 @@ bool AllowList::configure(bool allow_all, bool has_password) {
     log_.notice("allow_remote_gui_rpc has no effect while gui_rpc_auth.cfg is empty; put a password there");
   }
   allow_all_ = allow_all && has_password;
-  look_up(list_.names);
+  look_up();
   return allow_all_ || !list_.addresses.empty() || !list_.names.empty();
 }
 
 bool AllowList::admits(const std::string& address) {
   if (allow_all_) return true;
   (void)read();
-  if (loop_.uptime() >= next_look_up_) look_up(list_.names);
+  if (loop_.uptime() >= next_look_up_) look_up();
   const auto leads_here = [&](const std::string& name) {
-    return known_->contains(name) && known_->at(name).contains(address);
+    return known_.contains(name) && known_.at(name).contains(address);
   };
   if (list_.addresses.contains(address) || std::ranges::any_of(list_.names, leads_here)) return true;
   if (loop_.uptime() >= next_complaint_) {
@@ -94,24 +81,20 @@ bool AllowList::admits(const std::string& address) {
   return false;
 }
 
-void AllowList::look_up(std::set<std::string> names) {
-  if (names.empty()) return;
+void AllowList::look_up() {
+  if (list_.names.empty() || (look_up_ && looked_up_ == list_.names)) return;
   next_look_up_ = loop_.uptime() + kBetweenLookUps;
-  loop_.in_background(
-      [names = std::move(names)] {
-        Addresses found;
-        for (const std::string& name : names) found[name] = addresses_of(name);
-        return found;
-      },
-      [weak = std::weak_ptr{known_}, log = log_](Addresses found) {
-        const auto known = weak.lock();
-        if (!known) return;
-        for (const auto& [name, addresses] : found) {
-          const bool news = !known->contains(name) || !known->at(name).empty();
-          if (addresses.empty() && news) log.notice("{}: \"{}\" has no IPv4 address", kHostsName, name);
-        }
-        *known = std::move(found);
-      });
+  looked_up_ = list_.names;
+  look_up_ = NameLookUp::start(loop_, looked_up_, std::bind_front(&AllowList::take, this));
+}
+
+void AllowList::take(Addresses found) {
+  for (const auto& [name, addresses] : found) {
+    const bool news = !known_.contains(name) || !known_.at(name).empty();
+    if (addresses.empty() && news) log_.notice("{}: \"{}\" has no IPv4 address", kHostsName, name);
+  }
+  known_ = std::move(found);
+  look_up_.reset();
 }
 
 }  // namespace stoker::client::rpc

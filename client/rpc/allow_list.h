@@ -1,17 +1,16 @@
 // Which other hosts may connect: those in `remote_hosts.cfg`, or all with `allow_remote_gui_rpc`.
 //
-// The file is read for each peer, so an edit counts at once. Names are looked up on a worker and remembered.
+// The file is read for each peer, so an edit counts at once. Names are looked up aside, and remembered.
 // Looking them up for each peer was turned down: a slow name server would then hold up the cards.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <set>
 
 #include "base/diagnostic.h"
 #include "base/files.h"
 #include "base/log.h"
-#include "client/loop/loop.h"
+#include "client/rpc/name_look_up.h"
 
 namespace stoker::client::rpc {
 
@@ -34,18 +33,19 @@ class AllowList {
   [[nodiscard]] bool admits(const std::string& address);
 
  private:
-  using Addresses = std::map<std::string, std::set<std::string>>;  ///< By name.
-
   /// While the host lacks descriptors, the list stays as it was.
   Result<> read();
-  void look_up(std::set<std::string> names);
+  void look_up();
+  void take(Addresses found);
 
   Loop& loop_;
   Path file_;
   Log log_;
   HostList list_;
   bool allow_all_ = false;
-  std::shared_ptr<Addresses> known_ = std::make_shared<Addresses>();
+  Addresses known_;
+  std::unique_ptr<NameLookUp> look_up_;  ///< While one is under way.
+  std::set<std::string> looked_up_;
   Instant next_look_up_;
   Instant next_complaint_;
 };

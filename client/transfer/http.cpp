@@ -160,6 +160,11 @@ class Http::Easy : public Exchange {
     set(CURLOPT_MAXREDIRS, 50L);
     set(CURLOPT_USERAGENT, user_agent().c_str());
     set(CURLOPT_NOSIGNAL, 1L);
+#if LIBCURL_VERSION_NUM >= 0x075700
+    // Otherwise ending a request waits for the thread that looks up its name. That thread tidies up after
+    // itself.
+    set(CURLOPT_QUICK_EXIT, 1L);
+#endif
     set(CURLOPT_FAILONERROR, 1L);
     set(CURLOPT_ERRORBUFFER, error_.data());
     set(CURLOPT_CONNECTTIMEOUT, 120L);

@@ -23,6 +23,20 @@ TEST(Run, DeliversEveryOutputUnderAnyName) {
   }
 }
 
+TEST(Run, GoesOnWhileNobodyReadsItsProgress) {
+  constexpr int kTasks = 300;  // Their lines are more than a pipe holds.
+  Desk desk;
+  desk.hide_cards();
+  for (int n = 0; n < kTasks; ++n) desk.write(fmt::format("in/{:0230}", n), "");
+  desk.script("app", "echo ran >> " + (desk / "log").native());
+  Command piped = desk.start(
+      {"sh", "-c",
+       fmt::format("{} run --out r ./app in/* | (until [ -e read ]; do sleep 0.02; done; cat)", kStoker)});
+  EXPECT_TRUE(eventually([&] { return desk.logged("ran") == kTasks; }));
+  desk.write("read", "");
+  EXPECT_THAT(piped.wait().out, testing::ContainsRegex("\\[299/300\\].*\\[300/300\\].*300 done"));
+}
+
 TEST(Run, ReportsFailuresAndRetriesOnlyThose) {
   const Desk desk{{"good", "bad", "crash"}};
   desk.script("app", R"(name=$(cat in); echo $name >> "$1/log"
