@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/engine/abort_queue.h"
 #include "client/engine/dispatcher.h"
 #include "client/engine/supervisor.h"
 #include "client/runner/host_launcher.h"
@@ -46,6 +47,7 @@ struct Engine::Parts {
                 [&engine] { engine.save_statistics_soon(); },
                 [&engine] { engine.save_statistics(); }},
         runs(context, [&engine] { engine.runs_changed(); }),
+        aborts(context, runs),
         recovery(context, runs),
         supervisor(context, runs),
         dispatcher(context, runs, recovery, log),
@@ -62,6 +64,7 @@ struct Engine::Parts {
   ProcessLimiter limiter;
   RunContext context;
   Runs runs;
+  AbortQueue aborts;
   Recovery recovery;
   Supervisor supervisor;
   Dispatcher dispatcher;
@@ -174,8 +177,10 @@ void Engine::hold_task(TaskId id, sched::Hold hold) {
 }
 
 void Engine::abort_task(TaskId id, int exit_status, std::string message) {
-  parts_->runs.abort(id, {Outcome::Kind::kAborted, exit_status, std::move(message)});
+  parts_->aborts.add(id, {Outcome::Kind::kAborted, exit_status, std::move(message)});
 }
+
+bool Engine::has_aborts_waiting() const { return !parts_->aborts.empty(); }
 
 Result<> Engine::remove_task(TaskId id) {
   const OfferedTask* task = parts_->records.find(id);
@@ -223,6 +228,7 @@ Result<> Engine::remove_project(ProjectId id) {
 
 void Engine::forget(TaskId id, const TaskRecord& record) {
   parts_->records.forget(id);
+  parts_->aborts.forget(id);
   const TaskRun* run = parts_->runs.find(id);
   // A source that collects a task removes it during the last step of its run.
   if (run != nullptr && !std::holds_alternative<run::NoRun>(run->state())) return parts_->runs.remove(id);
@@ -298,6 +304,7 @@ sched::Scheduler& Engine::scheduler() { return parts_->scheduler; }
 void Engine::reconsider() { parts_->dispatcher.reconsider(); }
 
 void Engine::stop(std::function<void()> stopped) {
+  parts_->aborts.flush();
   parts_->dispatcher.stop();
   on_stopped_ = std::move(stopped);
   report_if_stopped();

@@ -68,6 +68,8 @@ class Engine : public EngineHooks {
   void hold_task(TaskId id, sched::Hold hold);
   /// Ends the task, started or not. WorkSource::collect() follows.
   void abort_task(TaskId id, int exit_status, std::string message);
+  /// Of many tasks aborted at once, most reach the store only in later turns of the loop.
+  [[nodiscard]] bool has_aborts_waiting() const;
   /// Forgets the task, kills its process if it has one, and empties its slot. It is the last step of a
   /// transaction.
   [[nodiscard]] Result<> remove_task(TaskId id);

@@ -1,6 +1,6 @@
 #include "client/project/collector.h"
 
-#include <algorithm>
+#include <set>
 
 #include "client/project/job.h"
 
@@ -8,12 +8,12 @@ namespace stoker::client::remote {
 
 std::vector<ExpectedOutput> expected_outputs(const ProjectContext& project, const ProjectFiles& files,
                                              const ProjectTask& task) {
+  std::set<std::string_view> inputs;
+  for (const protocol::FileRef& ref : task.workunit.inputs) inputs.insert(ref.file);
   std::vector<ExpectedOutput> outputs;
   for (const protocol::FileRef& ref : task.order.outputs) {
     const ProjectFile& file = *files.find(ref.file);
-    const bool changed_in_place =
-        file.status == ProjectFile::Status::kPresent &&
-        std::ranges::count(task.workunit.inputs, ref.file, &protocol::FileRef::file) != 0;
+    const bool changed_in_place = file.status == ProjectFile::Status::kPresent && inputs.contains(ref.file);
     // Otherwise the app had it uploaded early.
     if (file.status != ProjectFile::Status::kAbsent && !changed_in_place) continue;
     const SlotFile entry = slot_entry(project, task.version->info, ref, FileRole::kOutput);

@@ -8,8 +8,10 @@ namespace stoker::client::remote {
 namespace {
 
 constexpr std::size_t kReportsWorthARequest = 64;
-/// Keeps a request well under the size that web servers take, at up to 64 KB of stderr a report.
-constexpr std::size_t kMostReports = 256;
+constexpr std::size_t kUsualMostReports = 256;
+/// Well under the size that web servers take. The usual number fits, at up to 64 KB of stderr a report.
+constexpr std::size_t kMostBytesReported = 17 << 20;
+constexpr std::size_t kBytesBesideStderr = 1000;
 
 Seconds own_report_wait(const ProjectContext& project, const ProjectFiles& files, const ProjectTask& task) {
   const bool published = task.version != nullptr && task.version->published;
@@ -46,13 +48,17 @@ void add_tasks(protocol::SchedulerRequest& request, const ProjectContext& projec
     request.versions.push_back(&version.info);
   }
   const int wanted = project.settings.max_tasks_reported;
-  const std::size_t most = wanted > 0 ? static_cast<std::size_t>(wanted) : kMostReports;
+  // Each request lists all other tasks, so a fixed number would make a long queue cost its square to report.
+  const std::size_t most =
+      wanted > 0 ? static_cast<std::size_t>(wanted) : std::max(kUsualMostReports, tasks.all().size() / 2);
+  std::size_t bytes = 0;
   for (const auto& [name, task] : tasks.all()) {
-    if (!task.reportable || request.reports.size() == most) {
+    if (!task.reportable || request.reports.size() == most || (wanted <= 0 && bytes >= kMostBytesReported)) {
       request.held.push_back({&task.order});
       if (task.version != nullptr) request.held.back().version = positions.at(task.version);
       continue;
     }
+    bytes += kBytesBesideStderr + task.ending->stderr_out.size();
     request.reports.push_back({&task.order, &*task.ending});
     for (const protocol::FileRef& output : task.order.outputs) {
       const ProjectFile& file = *files.find(output.file);

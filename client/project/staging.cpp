@@ -42,11 +42,11 @@ void Staging::advance(std::span<const std::string> names) {
 
 ProjectFiles::Progress Staging::download(const ProjectTask& task) {
   using enum ProjectFiles::Progress;
-  const std::string* awaited = nullptr;
+  bool pending = false;
   for (const bool program : {true, false}) {
     for (const protocol::FileRef& ref : program ? task.version->info.files : task.workunit.inputs) {
       const ProjectFiles::Progress progress = files_.download(ref.file, program);
-      if (progress == kPending && awaited == nullptr) awaited = &ref.file;
+      pending = pending || progress == kPending;
       if (progress != kFailed || (ref.optional && !program)) continue;
       const ProjectFile& file = *files_.find(ref.file);
       tasks_.refuse(task, protocol::TaskState::kDownloading, protocol::kDownloadFailed,
@@ -54,9 +54,25 @@ ProjectFiles::Progress Staging::download(const ProjectTask& task) {
       return kFailed;
     }
   }
-  if (awaited == nullptr) return kDone;
-  files_.when_settled(*awaited, [this, name = task.order.name] { advance({&name, 1}); });
-  return kPending;
+  if (pending) await_files(task.order.name, 0);
+  return pending ? kPending : kDone;
+}
+
+/// Looking at all of them again after each would cost their square.
+void Staging::await_files(const std::string& name, std::size_t from) {
+  const ProjectTask* task = tasks_.find(name);
+  if (task == nullptr || task->ending || task->version == nullptr) return;
+  const std::vector<protocol::FileRef>& programs = task->version->info.files;
+  const std::vector<protocol::FileRef>& inputs = task->workunit.inputs;
+  for (std::size_t at = from; at < programs.size() + inputs.size(); ++at) {
+    const bool program = at < programs.size();
+    const protocol::FileRef& ref = program ? programs[at] : inputs[at - programs.size()];
+    if (files_.downloads().contains(ref.file))
+      return files_.when_settled(ref.file, [this, name, at] { await_files(name, at); });
+    const ProjectFile& file = *files_.find(ref.file);
+    if (file.error != 0 && file.status == ProjectFile::Status::kAbsent && (program || !ref.optional)) break;
+  }
+  advance({&name, 1});
 }
 
 bool Staging::confirm_files(const ProjectTask& task, bool resumes) {

@@ -26,6 +26,8 @@ class Staging {
 
  private:
   ProjectFiles::Progress download(const ProjectTask& task);
+  /// Advances the task once its files have come, or one that it needs has failed.
+  void await_files(const std::string& name, std::size_t from);
   [[nodiscard]] Result<> offer_together(std::span<const ProjectTask* const> offered);
   [[nodiscard]] Result<> offer(const ProjectTask& task);
 

@@ -14,6 +14,7 @@ constexpr int kDescriptorsForAStart = 11;
 constexpr int kDescriptorsToAdopt = 7;
 /// With these, the tasks that run can still be collected, uploaded and reported.
 constexpr int kDescriptorsInReserve = 12;
+constexpr std::size_t kMostLinksMadeOnLoop = 64;
 
 /// It keeps its slot as after an interruption, but tuning has to hear of a failure.
 void blame_lost_server(ProcessExit& exit) {
@@ -62,7 +63,8 @@ void HostLauncher::fill_slot(const Launch& launch, Done then) {
   const bool has_past = !launch.job.boinc_app &&
                         (path_exists(launch.slot / kInitDataName) || path_exists(launch.job.results_folder));
   const bool checkpointed = launch.checkpoint.run_time > Seconds{};
-  if (!copies && !has_past) return then(client::fill_slot(launch.slot, launch.job, checkpointed));
+  if (!copies && !has_past && launch.job.files.size() <= kMostLinksMadeOnLoop)
+    return then(client::fill_slot(launch.slot, launch.job, checkpointed));
   slots_.work_in(
       launch.slot_number,
       [slot = launch.slot, job = launch.job, checkpointed] {

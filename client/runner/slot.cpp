@@ -185,13 +185,12 @@ Result<> fill_slot(const Path& slot, const Job& job, bool checkpointed) {
 }
 
 void remove_linked_outputs(const Path& slot, const Job& job) {
+  std::set<Path> inputs;
   for (const SlotFile& file : job.files) {
-    const auto is_same_input = [&](const SlotFile& other) {
-      return !other.output && other.target == file.target;
-    };
-    if (!file.output || file.kind == SlotFile::Kind::kNothing ||
-        std::ranges::any_of(job.files, is_same_input))
-      continue;
+    if (!file.output) inputs.insert(file.target);
+  }
+  for (const SlotFile& file : job.files) {
+    if (!file.output || file.kind == SlotFile::Kind::kNothing || inputs.contains(file.target)) continue;
     const Path target = (slot / file.target).lexically_normal();
     const Path root = job.confinement ? job.confinement->project_dir : target.parent_path();
     remove_beneath(root, target.lexically_relative(root));
@@ -206,12 +205,13 @@ Result<> sync_outputs(const Path& slot, const Job& job) {
   };
   const auto entries = readable_entries(slot);
   STOKER_TRY(entries);
+  std::set<std::string_view> given;
+  for (const SlotFile& file : job.files) {
+    if (file.kind == SlotFile::Kind::kSoftLink) given.insert(file.name);
+  }
   for (const Path& entry : *entries) {
     const std::string name = entry.filename();
-    const auto is_given = [&](const SlotFile& file) {
-      return file.name == name && file.kind == SlotFile::Kind::kSoftLink;
-    };
-    if (!is_bookkeeping(name) && std::ranges::none_of(job.files, is_given)) STOKER_TRY(walk(entry, note));
+    if (!is_bookkeeping(name) && !given.contains(name)) STOKER_TRY(walk(entry, note));
   }
   STOKER_TRY(walk_linked_outputs(slot, job, note));
   if (!paths.empty()) paths.insert(slot.parent_path());
