@@ -18,10 +18,10 @@ from pathlib import Path
 from harness import Failure, Skip
 from harness.host import TESTS, Host
 from harness.report import Figures, print_table, show
-from measures import gpu, handoff, idle, noop, queue, sharing, sweep, table
+from measures import gpu, growth, handoff, idle, noop, polled, queue, sharing, sweep, table
 
 MEASURES = {"gpu": gpu, "sharing": sharing, "sweep": sweep, "handoff": handoff, "idle": idle, "queue": queue,
-            "noop": noop, "table": table}
+            "polled": polled, "growth": growth, "noop": noop, "table": table}
 
 
 def at_least(least):
@@ -44,8 +44,10 @@ def parse():
         help=f"a row of gpu; may be repeated (default: {', '.join(gpu.ROWS)})")
     add("--queued", type=at_least(100), action="append", metavar="N",
         help="a depth for queue; may be repeated (default: 1000, 10000 and 100000; BOINC gets those up to 10000)")
+    add("--dimension", choices=growth.DIMENSIONS, action="append", metavar="NAME",
+        help=f"one of growth; may be repeated (default: {', '.join(growth.DIMENSIONS)})")
     add("--tasks", type=at_least(2), metavar="N",
-        help="for gpu (default: 30), handoff (31), noop (5000) and table (100000)")
+        help="for gpu (default: 30), handoff (31), polled (20000), noop (5000) and table (100000)")
     add("--repeats", type=at_least(1), default=3, metavar="N", help="runs of a command in noop and table (default: 3)")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
     add("--build", type=Path, default=TESTS.parent / "build", metavar="DIR",

@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 
 from . import Failure, usage
-from .project import element
+from .project import Project, element
 
 PASSWORD = "bench"
 OPTIONS = {"ncpus": 2, "use_all_gpus": 1, "skip_cpu_benchmarks": 1, "dont_contact_ref_site": 1,
@@ -40,11 +40,18 @@ class Client:
             "cc_config.xml": element("cc_config", element("options", **OPTIONS | options)),
             "global_prefs_override.xml": element("global_preferences", **PREFERENCES),
             "gui_rpc_auth.cfg": PASSWORD,
-            f"account_127.0.0.1_{project.server.server_port}.xml":
-                element("account", master_url=project.url, authenticator="0123456789abcdef" * 2),
         }.items():
-            (self.folder / name).touch(0o600)
-            (self.folder / name).write_text(text)
+            self.write_private(name, text)
+        self.add_account(project)
+
+    def write_private(self, name: str, text: str) -> None:
+        (self.folder / name).touch(0o600)
+        (self.folder / name).write_text(text)
+
+    def add_account(self, project: Project) -> None:
+        """Before it starts."""
+        self.write_private(f"account_127.0.0.1_{project.server.server_port}.xml",
+                           element("account", master_url=project.url, authenticator="0123456789abcdef" * 2))
 
     def __enter__(self):
         self.start()

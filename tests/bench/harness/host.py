@@ -69,11 +69,18 @@ class Host:
         with Project(tasks) as project, Client(program, self.folder(), project, variables, **options) as client:
             yield client
 
-    def simulated_card(self):
-        """The variables that show a program one NVIDIA card."""
-        lines = output_of([sys.executable, "-B", "-m", "simgpu", "install", self.built("release/simgpu"),
-                           "simgpu/rigs/one-nvidia.json", self.folder()], cwd=TESTS).splitlines()
-        return dict(line.split("=", 1) for line in lines) | {"CUDA_VISIBLE_DEVICES": "0"}
+    def simulated_cards(self, count: int = 1) -> dict[str, str]:
+        """The variables that show a program this many NVIDIA cards of one model."""
+        rig = json.loads((TESTS / "simgpu/rigs/one-nvidia.json").read_text())
+        card = rig["cards"][0]
+        rig["cards"] = [card | {"id": f"card{n}", "pci": f"0000:{n + 1:02x}:00.0",
+                                "uuid": f"{card['uuid'][:-2]}{n:02x}"} for n in range(count)]
+        rig["platforms"][0]["devices"] = [each["id"] for each in rig["cards"]]
+        file = self.folder() / "rig.json"
+        file.write_text(json.dumps(rig))
+        lines = output_of([sys.executable, "-B", "-m", "simgpu", "install", self.built("release/simgpu"), file,
+                           self.folder()], cwd=TESTS).splitlines()
+        return dict(line.split("=", 1) for line in lines) | {"CUDA_VISIBLE_DEVICES": ",".join(map(str, range(count)))}
 
     def card(self):
         """The first usable card that CUDA lists, or None."""

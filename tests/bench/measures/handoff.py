@@ -17,7 +17,7 @@ def measure(host, name, wanted):
     version = host.sleeper(cards=1)
     tasks = [Task(f"handoff_{n:03}", version, f"{seconds} cuda", seconds)
              for n, seconds in enumerate(islice(cycle(LENGTHS), wanted + SPARE))]
-    with host.client(name, tasks, host.simulated_card()) as client:
+    with host.client(name, tasks, host.simulated_cards()) as client:
         client.wait(f"{wanted} uploads", 60 + 10 * wanted, lambda: len(client.project.uploads) >= wanted)
         spans = spans_in(client.project.outputs())
     gaps = gaps_ms(spans)

@@ -15,7 +15,7 @@ def measure(host, name):
     on_cpu, on_card = host.sleeper(), host.sleeper(cards=1)
     tasks = [Task("idle_0", on_cpu, f"{DAY}", DAY), Task("idle_1", on_cpu, f"{DAY}", DAY),
              Task("idle_2", on_card, f"{DAY} cuda", DAY)]
-    with host.client(name, tasks, host.simulated_card()) as client:
+    with host.client(name, tasks, host.simulated_cards()) as client:
         client.wait("all tasks to start", 90, lambda: len(client.apps()) == len(tasks))
         time.sleep(SETTLE_SECONDS)
         apps, before, began = client.apps(), usage.totals(client.own_processes()), time.monotonic()
