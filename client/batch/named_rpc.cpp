@@ -10,6 +10,8 @@
 namespace stoker::client {
 namespace {
 
+constexpr std::size_t kTasksCountedInATurn = 100;
+
 void write_standing(xml::Writer& out, const NamedBatch& batch, const BatchStanding& standing) {
   out.add("name", batch.name)
       .add("out", xml::with_valid_characters(batch.out.native()))
@@ -33,18 +35,23 @@ class BatchOperations {
       : loop_(loop), db_(store.db()), engine_(engine), project_(project) {}
 
   [[nodiscard]] Result<std::string> report(const rpc::Call& call) const {
-    if (call.operation.find("name") != nullptr)
-      return named_in(call).and_then([this](const NamedBatch& batch) { return report_on(batch); });
-    const auto batches = BatchNames{db_}.all();
+    const bool one = call.operation.find("name") != nullptr;
+    const auto batches = one ? named_in(call).map([](const NamedBatch& batch) { return std::vector{batch}; })
+                             : BatchNames{db_}.all();
     STOKER_TRY(batches);
-    const auto standings = standings_of(*batches, db_, project_, engine_);
-    STOKER_TRY(standings);
-    xml::Writer out{"stoker_report"};
-    for (std::size_t at = 0; at < batches->size(); ++at) {
-      write_standing(out.open("batches"), (*batches)[at], (*standings)[at]);
-      out.close();
-    }
-    return out.finish();
+    std::vector<BatchCount> counts;
+    for (const NamedBatch& batch : *batches) counts.emplace_back(batch, db_, project_, engine_);
+    call.rest = [this, one, counts, whole = std::size_t{0}]() mutable -> rpc::Piece {
+      for (std::size_t room = kTasksCountedInATurn; whole < counts.size(); ++whole) {
+        const Result<std::size_t> counted = counts[whole].count_more(room);
+        if (!counted) return {rpc::error_reply(counted.error().message), true};
+        room -= *counted;
+        if (room == 0) return {};
+      }
+      const Result<std::string> text = one ? report_on(counts.front()) : report_on_all(counts);
+      return {text ? *text : rpc::error_reply(text.error().message), true};
+    };
+    return {};
   }
 
   [[nodiscard]] Result<std::string> control(const rpc::Call& call) const {
@@ -84,10 +91,18 @@ class BatchOperations {
     return BatchNames{db_}.find(xml::percent_decode(call.operation.text_of("name")));
   }
 
-  [[nodiscard]] Result<std::string> report_on(const NamedBatch& batch) const {
-    const auto standings = standings_of({&batch, 1}, db_, project_, engine_);
-    STOKER_TRY(standings);
-    const BatchStanding& standing = standings->front();
+  [[nodiscard]] static Result<std::string> report_on_all(std::span<const BatchCount> counts) {
+    xml::Writer out{"stoker_report"};
+    for (const BatchCount& count : counts) {
+      write_standing(out.open("batches"), count.batch(), count.standing());
+      out.close();
+    }
+    return out.finish();
+  }
+
+  [[nodiscard]] Result<std::string> report_on(const BatchCount& count) const {
+    const NamedBatch& batch = count.batch();
+    const BatchStanding& standing = count.standing();
     const auto failures = standing.failed > 0 ? failures_of(batch, db_) : std::vector<FailedTask>{};
     STOKER_TRY(failures);
     xml::Writer out{"stoker_report"};

@@ -206,8 +206,8 @@ SourceInfo LocalProject::info() const {
 AppList LocalProject::apps() const {
   AppList list;
   std::set<std::string_view> seen;
-  for (const auto& [id, task] : queue_.all()) {
-    const std::string& app = task.offer->app_name;
+  for (const auto& [offer, tasks] : queue_.offers()) {
+    const std::string& app = offer->app_name;
     if (!seen.insert(app).second) continue;
     list.apps.push_back({app, app});
     list.versions.push_back({.app_name = app, .platform = std::string{protocol::primary_platform()}});
@@ -227,8 +227,21 @@ TaskInfo LocalProject::info_of(TaskId task) const {
           .workunit = name};
 }
 
-void LocalProject::each_task(const std::function<void(const TaskInfo&)>& visit) const {
-  for (const auto& [id, task] : queue_.all()) visit(info_of(id));
+std::vector<TaskInfo> LocalProject::next_tasks(TaskPlace& place, std::size_t most) const {
+  const auto& all = queue_.all();
+  std::vector<TaskInfo> next;
+  for (auto at = place.id ? all.upper_bound(*place.id) : all.begin(); at != all.end() && next.size() < most;
+       ++at) {
+    next.push_back(info_of(at->first));
+    place.id = at->first;
+  }
+  return next;
+}
+
+std::vector<TaskInfo> LocalProject::tasks_called(const std::string& short_name) const {
+  std::vector<TaskInfo> found;
+  for (const TaskId task : queue_.find_all(short_name)) found.push_back(info_of(task));
+  return found;
 }
 
 std::optional<TaskInfo> LocalProject::find_task(const std::string& name) const {

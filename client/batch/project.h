@@ -21,12 +21,16 @@ class LocalProject : public WorkSource {
   [[nodiscard]] std::size_t unfinished() const { return queue_.size(); }
   /// Whether no task is left but those that a halted batch holds back.
   [[nodiscard]] bool at_rest() const { return queue_.is_all_held(); }
+  [[nodiscard]] bool is_suspended() const { return suspended_; }
   /// The name of an unfinished task's input.
   [[nodiscard]] std::string name_of(TaskId task) const;
   /// Brings each `tasks.csv` up to date. Loop::working() tells when that is over.
   void flush_lists() { lists_.flush(); }
 
   void each_unfinished(const std::function<void(const OpenTask&)>& visit) const { queue_.each(visit); }
+  [[nodiscard]] std::optional<OpenTask> open_task(const LocalTask& row) const {
+    return queue_.open_task(row);
+  }
   // For the unfinished tasks with this LocalTask::prefix(). Each returns how many it has changed.
   [[nodiscard]] Result<std::size_t> suspend_below(const std::string& prefix, bool suspended);
   [[nodiscard]] Result<std::size_t> cancel_below(const std::string& prefix);
@@ -51,7 +55,8 @@ class LocalProject : public WorkSource {
   [[nodiscard]] AppList apps() const override;
   [[nodiscard]] Result<> set_suspended(bool suspended) override;
   /// The oldest first.
-  void each_task(const std::function<void(const TaskInfo&)>& visit) const override;
+  [[nodiscard]] std::vector<TaskInfo> next_tasks(TaskPlace& place, std::size_t most) const override;
+  [[nodiscard]] std::vector<TaskInfo> tasks_called(const std::string& short_name) const override;
   [[nodiscard]] std::optional<TaskInfo> find_task(const std::string& name) const override;
   [[nodiscard]] Result<> suspend_task(const std::string& name, bool suspended) override;
   void abort_task(const std::string& name, int exit_status, const std::string& why) override;

@@ -61,7 +61,9 @@ Result<> LocalQueue::withdraw(const Offer& offer, const LocalTask& row) {
 }
 
 void LocalQueue::forget(TaskId task) {
-  by_name_.erase(tasks_.at(task).name);
+  const QueuedTask& own = tasks_.at(task);
+  if (--offers_.at(own.offer.get()) == 0) offers_.erase(own.offer.get());
+  by_name_.erase(own.name);
   tasks_.erase(task);
 }
 
@@ -80,8 +82,18 @@ bool LocalQueue::is_all_held() const {
 }
 
 void LocalQueue::each(const std::function<void(const OpenTask&)>& visit) const {
-  for (const auto& [id, task] : tasks_) visit({task.row, id, task.held});
+  for (const auto& [id, task] : tasks_) visit(open_task(id));
   for (const auto& [offer, row] : backlog_) visit({row, std::nullopt, offer->request.halted});
+}
+
+OpenTask LocalQueue::open_task(TaskId id) const {
+  const QueuedTask& task = tasks_.at(id);
+  return {task.row, id, task.held};
+}
+
+std::optional<OpenTask> LocalQueue::open_task(const LocalTask& row) const {
+  if (const auto id = find(row)) return open_task(*id);
+  return backlog_.empty() ? std::nullopt : std::optional{OpenTask{row, std::nullopt}};
 }
 
 std::optional<TaskId> LocalQueue::find(const std::string& name) const {
@@ -91,6 +103,16 @@ std::optional<TaskId> LocalQueue::find(const std::string& name) const {
 
 std::optional<TaskId> LocalQueue::find(const LocalTask& row) const {
   return by_name_.empty() ? std::nullopt : find(xml::with_valid_characters(row.name()));
+}
+
+std::vector<TaskId> LocalQueue::find_all(const std::string& short_name) const {
+  const std::string prefix = short_name + '#';
+  std::vector<TaskId> found;
+  for (auto at = by_name_.lower_bound(prefix); at != by_name_.end() && at->first.starts_with(prefix); ++at) {
+    if (at->first.rfind('#') == short_name.size()) found.push_back(at->second);
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 Result<TaskId> LocalQueue::put(const Offer& offer, LocalTask row) {
@@ -106,6 +128,8 @@ Result<TaskId> LocalQueue::put(const Offer& offer, LocalTask row) {
   STOKER_TRY(task);
   // One that ended before a restart has yet to be collected.
   own.held = own.held && engine_.status(*task)->phase != TaskStatus::Phase::kEnded;
+  if (contains(*task)) forget(*task);
+  ++offers_[offer.get()];
   by_name_[own.name] = *task;
   tasks_[*task] = std::move(own);
   return *task;

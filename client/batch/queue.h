@@ -56,6 +56,8 @@ class LocalQueue {
   [[nodiscard]] bool has_unsaved_rows() const { return has_unsaved_rows_ && !backlog_.empty(); }
   [[nodiscard]] bool is_all_held() const;
   void each(const std::function<void(const OpenTask&)>& visit) const;
+  /// For a pending row. While there is a backlog, one that the engine does not know is taken to be in it.
+  [[nodiscard]] std::optional<OpenTask> open_task(const LocalTask& row) const;
 
   // These see only the tasks that the engine knows.
   [[nodiscard]] const std::map<TaskId, QueuedTask>& all() const { return tasks_; }
@@ -63,8 +65,13 @@ class LocalQueue {
   [[nodiscard]] QueuedTask& at(TaskId task) { return tasks_.at(task); }
   [[nodiscard]] std::optional<TaskId> find(const std::string& name) const;
   [[nodiscard]] std::optional<TaskId> find(const LocalTask& row) const;
+  /// By the part of their names before the number.
+  [[nodiscard]] std::vector<TaskId> find_all(const std::string& short_name) const;
+  /// With the number of tasks that each has.
+  [[nodiscard]] const std::map<const BatchOffer*, std::size_t>& offers() const { return offers_; }
 
  private:
+  [[nodiscard]] OpenTask open_task(TaskId id) const;
   [[nodiscard]] Result<TaskId> put(const Offer& offer, LocalTask row);
   [[nodiscard]] Result<> put_from_backlog(std::size_t most);
   void work_off_backlog();
@@ -73,6 +80,7 @@ class LocalQueue {
   Engine& engine_;
   std::map<TaskId, QueuedTask> tasks_;
   std::map<std::string, TaskId> by_name_;
+  std::map<const BatchOffer*, std::size_t> offers_;
   std::deque<std::pair<Offer, LocalTask>> backlog_;
   bool has_unsaved_rows_ = false;
   Timer timer_;

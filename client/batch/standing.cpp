@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "client/batch/cancel.h"
 
 namespace stoker::client {
@@ -9,34 +10,14 @@ namespace {
 
 constexpr int kMostFailuresListed = 100;
 
-/// Every pending task counts as held, until the project is found to have it.
-Result<BatchStanding> count_rows(const NamedBatch& batch, Database& db) {
-  BatchStanding standing;
-  const auto take = [&](Row& row) {
-    const auto state = row.integer<LocalTask::State>();
-    const bool cancelled = row.integer<bool>();
-    const auto count = row.integer<std::size_t>();
-    if (state == LocalTask::State::kPending) standing.held += count;
-    if (state == LocalTask::State::kFailed) (cancelled ? standing.cancelled : standing.failed) += count;
-    if (state != LocalTask::State::kDone) return;
-    standing.done += count;
-    standing.usual_run_time = Seconds{row.real()};
-  };
-  STOKER_TRY(
-      db.query(fmt::format("SELECT state, message = ?2, count(*), avg(run_seconds) FROM local_task WHERE "
-                           "{} GROUP BY 1, 2",
-                           kRowsOfBatch),
-               {batch.prefix, kCancelled}, take));
-  return standing;
-}
-
+/// It has counted as held so far.
 void count_unfinished(const OpenTask& task, const std::optional<TaskStatus>& status, bool all_paused,
                       BatchStanding& standing) {
   using Phase = TaskStatus::Phase;
   const Phase phase = status ? status->phase : Phase::kWaiting;
   const bool off_cards = phase == Phase::kWaiting || phase == Phase::kStandby || phase == Phase::kParked;
   if (task.held && off_cards) return;
-  if (standing.held > 0) --standing.held;
+  --standing.held;
   if (off_cards) {
     ++(task.row.suspended || all_paused ? standing.paused : standing.waiting);
   } else {
@@ -67,24 +48,38 @@ std::optional<Seconds> BatchStanding::time_left() const {
   return work / static_cast<double>(running.size());
 }
 
-Result<std::vector<BatchStanding>> standings_of(std::span<const NamedBatch> batches, Database& db,
-                                                const LocalProject& project, const Engine& engine) {
-  std::vector<BatchStanding> standings;
-  std::map<std::string_view, std::size_t> by_prefix;
-  for (const NamedBatch& batch : batches) {
-    auto standing = count_rows(batch, db);
-    STOKER_TRY(standing);
-    by_prefix[batch.prefix] = standings.size();
-    standings.push_back(std::move(*standing));
+Result<std::size_t> BatchCount::count_more(std::size_t most) {
+  // Given two lower bounds, SQLite may start at the wrong one.
+  const std::string rest = replace_all(kRowsOfBatch, "folder > ?1", "folder > ?2");
+  std::vector<LocalTask> rows;
+  STOKER_TRY(db_.query(fmt::format("SELECT id, folder, state, suspended, run_seconds, message FROM "
+                                   "local_task WHERE {} ORDER BY folder LIMIT ?3",
+                                   rest),
+                       {batch_.prefix, last_folder_, most}, [&](Row& row) {
+                         rows.push_back({.id = row.integer(),
+                                         .folder = row.text(),
+                                         .state = row.integer<LocalTask::State>(),
+                                         .suspended = row.integer<bool>(),
+                                         .run_time = Seconds{row.real()},
+                                         .message = row.text()});
+                       }));
+  for (const LocalTask& row : rows) count(row);
+  if (!rows.empty()) last_folder_ = rows.back().folder;
+  return rows.size();
+}
+
+void BatchCount::count(const LocalTask& row) {
+  if (row.state == LocalTask::State::kDone) {
+    standing_.usual_run_time +=
+        (row.run_time - standing_.usual_run_time) / static_cast<double>(++standing_.done);
+  } else if (row.state == LocalTask::State::kFailed) {
+    ++(row.message == kCancelled ? standing_.cancelled : standing_.failed);
+  } else {
+    ++standing_.held;
+    if (const auto task = project_.open_task(row))
+      count_unfinished(*task, task->id ? engine_.status(*task->id) : std::nullopt, project_.is_suspended(),
+                       standing_);
   }
-  const bool all_paused = project.info().suspended;
-  project.each_unfinished([&](const OpenTask& task) {
-    const auto batch = by_prefix.find(task.row.prefix());
-    if (batch == by_prefix.end()) return;
-    count_unfinished(task, task.id ? engine.status(*task.id) : std::nullopt, all_paused,
-                     standings[batch->second]);
-  });
-  return standings;
 }
 
 Result<std::vector<FailedTask>> failures_of(const NamedBatch& batch, Database& db) {

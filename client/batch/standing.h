@@ -30,10 +30,29 @@ struct BatchStanding {
   [[nodiscard]] std::optional<Seconds> time_left() const;
 };
 
-/// One for each of `batches`.
-[[nodiscard]] Result<std::vector<BatchStanding>> standings_of(std::span<const NamedBatch> batches,
-                                                              Database& db, const LocalProject& project,
-                                                              const Engine& engine);
+/// Counts a batch a few tasks at a time, so that a long one need not take one turn of the loop. Each task
+/// counts once, as it was when its time came.
+class BatchCount {
+ public:
+  BatchCount(NamedBatch batch, Database& db, const LocalProject& project, const Engine& engine)
+      : batch_(std::move(batch)), db_(db), project_(project), engine_(engine), last_folder_(batch_.prefix) {}
+
+  /// Returns how many it has counted. Fewer than `most` are the last.
+  [[nodiscard]] Result<std::size_t> count_more(std::size_t most);
+
+  [[nodiscard]] const NamedBatch& batch() const { return batch_; }
+  [[nodiscard]] const BatchStanding& standing() const { return standing_; }
+
+ private:
+  void count(const LocalTask& row);
+
+  NamedBatch batch_;
+  Database& db_;
+  const LocalProject& project_;
+  const Engine& engine_;
+  std::string last_folder_;
+  BatchStanding standing_;
+};
 
 struct FailedTask {
   std::string name;

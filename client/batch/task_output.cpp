@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <climits>
+
 #include "base/text.h"
 #include "base/xml/characters.h"
 #include "client/batch/job.h"
@@ -17,10 +19,10 @@ constexpr std::size_t kMostChoicesNamed = 5;
 
 Result<std::string> obvious_task(const NamedBatch& batch, Database& db, const LocalProject& project,
                                  const Engine& engine) {
-  const auto standings = standings_of({&batch, 1}, db, project, engine);
-  STOKER_TRY(standings);
+  BatchCount count{batch, db, project, engine};
+  STOKER_TRY(count.count_more(INT_MAX));
   std::vector<std::string> names;
-  for (const auto& task : standings->front().running) names.push_back(task.name);
+  for (const auto& task : count.standing().running) names.push_back(task.name);
   if (names.empty()) {
     STOKER_TRY(
         db.query(fmt::format("SELECT folder FROM local_task WHERE {} ORDER BY id LIMIT ?2", kRowsOfBatch),

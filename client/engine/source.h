@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "client/engine/outcome.h"
@@ -13,6 +14,13 @@
 #include "client/runner/job.h"
 
 namespace stoker::client {
+
+/// The last task that a listing has had, by whichever of the two its source keeps them in order. It stays
+/// good however the tasks change.
+struct TaskPlace {
+  std::string name;
+  std::optional<TaskId> id;
+};
 
 class WorkSource {
  public:
@@ -50,12 +58,25 @@ class WorkSource {
   [[nodiscard]] virtual AppList apps() const = 0;
   [[nodiscard]] virtual Result<> set_suspended(bool suspended) = 0;
 
-  /// `visit` must not change the source.
-  virtual void each_task(const std::function<void(const TaskInfo&)>& visit) const = 0;
+  /// Those after `place`, which moves on. Fewer than `most` are the last.
+  [[nodiscard]] virtual std::vector<TaskInfo> next_tasks(TaskPlace& place, std::size_t most) const = 0;
+  /// All in one turn of the loop, so not for what is asked again and again. `visit` must not change the
+  /// source.
+  void each_task(const std::function<void(const TaskInfo&)>& visit) const;
+  /// Those with this TaskInfo::short_name.
+  [[nodiscard]] virtual std::vector<TaskInfo> tasks_called(const std::string& /*short_name*/) const {
+    return {};
+  }
   [[nodiscard]] virtual std::optional<TaskInfo> find_task(const std::string& name) const = 0;
   // These do nothing if there is no such task.
   [[nodiscard]] virtual Result<> suspend_task(const std::string& name, bool suspended) = 0;
   virtual void abort_task(const std::string& name, int exit_status, const std::string& why) = 0;
+
+  /// Expires with the source.
+  [[nodiscard]] std::weak_ptr<const void> presence() const { return presence_; }
+
+ private:
+  std::shared_ptr<const void> presence_ = std::make_shared<bool>();
 };
 
 }  // namespace stoker::client

@@ -262,8 +262,12 @@ Result<> Project::set_suspended(bool suspended) {
   return {};
 }
 
-void Project::each_task(const std::function<void(const TaskInfo&)>& visit) const {
-  for (const auto& [name, task] : tasks_.all()) visit(info_of(task));
+std::vector<TaskInfo> Project::next_tasks(TaskPlace& place, std::size_t most) const {
+  std::vector<TaskInfo> next;
+  for (auto at = tasks_.all().upper_bound(place.name); at != tasks_.all().end() && next.size() < most; ++at)
+    next.push_back(info_of(at->second));
+  if (!next.empty()) place.name = next.back().name;
+  return next;
 }
 
 std::optional<TaskInfo> Project::find_task(const std::string& name) const {

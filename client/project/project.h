@@ -42,7 +42,7 @@ class Project : public WorkSource {
   [[nodiscard]] std::optional<ServerInfo> server() const override;
   [[nodiscard]] AppList apps() const override;
   Result<> set_suspended(bool suspended) override;
-  void each_task(const std::function<void(const TaskInfo&)>& visit) const override;
+  [[nodiscard]] std::vector<TaskInfo> next_tasks(TaskPlace& place, std::size_t most) const override;
   [[nodiscard]] std::optional<TaskInfo> find_task(const std::string& name) const override;
   Result<> suspend_task(const std::string& name, bool suspended) override;
   void abort_task(const std::string& name, int exit_status, const std::string& why) override;

@@ -1,6 +1,7 @@
 #include "client/rpc/server.h"
 
 #include <arpa/inet.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -33,7 +34,7 @@ struct Server::Connection {
 
   /// Says why the connection is about to end, if that takes no waiting and breaks into no reply.
   void refuse(std::string_view why) {
-    if (!output.empty()) return;
+    if (!output.empty() || (session.has_more() && !answering)) return;
     output = Session::frame(error_reply(why));
     write();
   }
@@ -118,6 +119,8 @@ void Server::accept(UniqueFd socket, const sockaddr_storage& from) {
   const bool local = peer.sin_family == AF_UNIX || peer.sin_addr.s_addr == htonl(INADDR_LOOPBACK);
   const std::string address = local ? "" : ::inet_ntoa(peer.sin_addr);
   if (!welcome(address)) return;
+  const int on = 1;  // Or the last piece of a reply would wait for the peer to acknowledge the one before.
+  ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   if (connections_.size() >= kMaxConnections) {
     // Strangers who connect and say nothing cannot shut the owner out.
     const auto least =
@@ -143,13 +146,15 @@ void Server::pump(const std::shared_ptr<Connection>& connection) {
   const Respond respond = [weak = std::weak_ptr{connection}](std::string_view body) {
     const auto own = weak.lock();
     if (!own) return;
-    own->output = Session::frame(body);
+    own->output = own->session.begin_reply(body);
     own->answering = false;
     change_fd_watch(own->watch, {.write = true});
   };
+  if (connection->session.has_more() && connection->output.empty() && !connection->answering)
+    connection->output = connection->session.next_piece();
   // The next request waits until the last reply is out, so a peer that does not read costs one reply.
   while (connection->write()) {
-    if (!connection->output.empty() || connection->answering) {
+    if (!connection->output.empty() || connection->answering || connection->session.has_more()) {
       return change_fd_watch(connection->watch,
                              {.read = connection->answering, .write = !connection->answering});
     }

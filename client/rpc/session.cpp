@@ -9,6 +9,8 @@ namespace stoker::client::rpc {
 namespace {
 
 constexpr std::string_view kUnauthorized = "<unauthorized/>\n";
+constexpr const char* kReplyBegins = "<boinc_gui_rpc_reply>\n";
+constexpr const char* kReplyEnds = "</boinc_gui_rpc_reply>\n";
 
 /// BOINC's tools write each value on a line of its own, just as it was typed: a team called "<3" included.
 std::string escape_typed_values(std::string_view request) {
@@ -65,9 +67,18 @@ bool Session::serve_next(const Respond& respond) {
 
 std::string Session::frame(std::string_view body) {
   // One stray byte in a file's name would cost a GUI the whole reply, and 0x03 would end it early.
-  std::string framed = "<boinc_gui_rpc_reply>\n" + xml::with_valid_characters(body);
-  framed.append("</boinc_gui_rpc_reply>\n").push_back(kEndOfMessage);
-  return framed;
+  return kReplyBegins + xml::with_valid_characters(body) + kReplyEnds + kEndOfMessage;
+}
+
+std::string Session::begin_reply(std::string_view body) {
+  return has_more() ? kReplyBegins + xml::with_valid_characters(body) + next_piece() : frame(body);
+}
+
+std::string Session::next_piece() {
+  const Piece piece = rest_();
+  if (!piece.last) return xml::with_valid_characters(piece.text);
+  rest_ = nullptr;
+  return xml::with_valid_characters(piece.text) + kReplyEnds + kEndOfMessage;
 }
 
 void Session::serve(std::string_view text, const Respond& respond) {
@@ -86,7 +97,7 @@ void Session::serve(std::string_view text, const Respond& respond) {
     return respond(kUnauthorized);
   }
   if (known == service_.operations.end()) return respond(error_reply("unrecognized op: " + operation.name));
-  known->second.handle({operation, text, kept_}, respond);
+  known->second.handle({operation, text, kept_, rest_}, respond);
 }
 
 std::string Session::log_in(const xml::Element& operation) {

@@ -19,11 +19,20 @@ enum class Access {
   kOwner,     ///< Knows `stoker_auth.cfg`.
 };
 
+struct Piece {
+  std::string text;
+  bool last = false;
+};
+/// Gives the next piece of a long reply.
+using Pieces = std::function<Piece()>;
+
 struct Call {
   const xml::Element& operation;
   std::string_view text;  ///< The whole request, for operations that take part of it verbatim.
   /// Whatever operations keep for this one connection, under names of their choice.
   std::map<std::string, std::any>& kept;
+  /// If the handler sets this, the reply goes on with its pieces after the body.
+  Pieces& rest;
 };
 
 /// Takes the inside of `boinc_gui_rpc_reply`. Safe to call after the peer has gone.
@@ -57,6 +66,10 @@ class Session {
   [[nodiscard]] Access access() const { return access_; }
 
   [[nodiscard]] static std::string frame(std::string_view body);
+  /// The bytes to send for what a handler has responded with. Of a long reply, that is the first piece.
+  [[nodiscard]] std::string begin_reply(std::string_view body);
+  [[nodiscard]] bool has_more() const { return rest_ != nullptr; }
+  [[nodiscard]] std::string next_piece();
 
  private:
   void serve(std::string_view text, const Respond& respond);
@@ -68,6 +81,7 @@ class Session {
   std::size_t searched_ = 0;  ///< How much of the input is known to hold no end of a request.
   std::string nonce_;
   std::map<std::string, std::any> kept_;
+  Pieces rest_;
   bool refused_before_ = false;
   bool over_ = false;
 };

@@ -112,9 +112,10 @@ void TransferQueue::retry_all() {
 
 Seconds TransferQueue::wait() const { return std::max(Seconds{}, resting_until_ - loop_.uptime()); }
 
-std::vector<TransferStatus> TransferQueue::list() const {
+std::vector<TransferStatus> TransferQueue::list(const std::string& after, std::size_t most) const {
   std::vector<TransferStatus> all;
-  for (const auto& [name, entry] : entries_) {
+  for (auto at = entries_.upper_bound(after); at != entries_.end() && all.size() < most; ++at) {
+    const auto& [name, entry] = *at;
     TransferStatus& status = all.emplace_back(TransferStatus{&entry.transfer, entry.failures});
     if (entry.line == nullptr) status.exchange = running_.at(name)->exchange();
     if (entry.line == &retries_) status.wait = std::max(wait(), entry.place->first - loop_.uptime());

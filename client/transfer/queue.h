@@ -98,7 +98,9 @@ class TransferQueue {
   [[nodiscard]] bool flowing() const { return !running_.empty() || !fresh_.empty(); }
   /// What is left of the wait that follows several failures in a row.
   [[nodiscard]] Seconds wait() const;
-  [[nodiscard]] std::vector<TransferStatus> list() const;
+  /// In the order of their names.
+  [[nodiscard]] std::vector<TransferStatus> list(const std::string& after = {},
+                                                 std::size_t most = SIZE_MAX) const;
 
  private:
   friend class TransferPool;

@@ -11,7 +11,10 @@ class UnlistedSource : public client::WorkSource {
   [[nodiscard]] std::optional<client::ServerInfo> server() const override { return std::nullopt; }
   [[nodiscard]] client::AppList apps() const override { return {}; }
   Result<> set_suspended(bool /*suspended*/) override { return fail("it takes no controls"); }
-  void each_task(const std::function<void(const client::TaskInfo&)>& /*visit*/) const override {}
+  [[nodiscard]] std::vector<client::TaskInfo> next_tasks(client::TaskPlace& /*place*/,
+                                                         std::size_t /*most*/) const override {
+    return {};
+  }
   [[nodiscard]] std::optional<client::TaskInfo> find_task(const std::string& /*name*/) const override {
     return std::nullopt;
   }

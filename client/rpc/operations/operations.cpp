@@ -22,6 +22,16 @@ void add_report(rpc::Server& server, const char* operation, const char* root,
   });
 }
 
+void add_long_report(rpc::Server& server, const Work& work, const char* operation, const char* root,
+                     std::function<void(LongReply&, const xml::Element&)> plan) {
+  server.add(operation, rpc::Access::kLocal, [&work, root, plan = std::move(plan)](const rpc::Call& request) {
+    LongReply reply{work, root};
+    plan(reply, request.operation);
+    std::move(reply).send_to(request);
+    return Result<std::string>{};
+  });
+}
+
 void add_action(rpc::Server& server, const char* operation,
                 std::function<Result<>(const xml::Element&)> act) {
   server.add(operation, rpc::Access::kPassword, [act = std::move(act)](const rpc::Call& request) {

@@ -3,6 +3,7 @@
 
 #include "client/governor/governor.h"
 #include "client/rpc/operations/gauges.h"
+#include "client/rpc/operations/long_reply.h"
 #include "client/rpc/operations/traffic.h"
 #include "client/rpc/operations/work.h"
 #include "client/rpc/server.h"
@@ -53,6 +54,9 @@ void add_stored_proxy(Store& store, config::ProxyInfo& proxy);
 /// Adds an operation that needs no login on this host, and whose reply is one element, `root`.
 void add_report(rpc::Server& server, const char* operation, const char* root,
                 std::function<void(xml::Writer&, const xml::Element& arguments)> fill);
+/// The same, for a reply that grows with the queue.
+void add_long_report(rpc::Server& server, const Work& work, const char* operation, const char* root,
+                     std::function<void(LongReply&, const xml::Element& arguments)> plan);
 /// Adds an operation that needs the password, and whose reply is `<success/>` or an error.
 void add_action(rpc::Server& server, const char* operation,
                 std::function<Result<>(const xml::Element& arguments)> act);

@@ -56,12 +56,10 @@ void write_task(xml::Writer& out, Engine& engine, const ProjectRef& project, con
   out.close();
 }
 
-void write_summary(xml::Writer& out, const Work& work, const ProjectRef& project) {
+using TaskCounts = std::map<std::string_view, int>;  ///< By state.
+
+void write_summary(xml::Writer& out, const ProjectRef& project, const TaskCounts& counts) {
   out.open("projects").add("name", project.name).add("url", project.url).flag("paused", project.suspended);
-  std::map<std::string_view, int> counts;
-  work.each_task(project, [&](const TaskInfo& task, const TaskStatus& status) {
-    ++counts[state_word(project, task, status)];
-  });
   out.open("task_counts");
   for (const auto& [state, count] : counts) out.add(state, count);
   out.close();
@@ -77,6 +75,17 @@ void write_summary(xml::Writer& out, const Work& work, const ProjectRef& project
     encode(out, "message", server->trouble);
   }
   out.close();
+}
+
+/// With `running_too`, the tasks that have a process go before it.
+void list_summary(LongReply& reply, Engine& engine, const ProjectRef& project, bool running_too) {
+  const auto counts = std::make_shared<TaskCounts>();
+  reply.add_each_task(project, [&engine, project, counts, running_too](xml::Writer& out, const TaskInfo& task,
+                                                                       const TaskStatus& status) {
+    ++(*counts)[state_word(project, task, status)];
+    if (running_too && has_process(status)) write_task(out, engine, project, task, status);
+  });
+  reply.add(project, [project, counts](xml::Writer& out) { write_summary(out, project, *counts); });
 }
 
 void write_activity(xml::Writer& out, const Governor& governor, const char* name, Activity activity) {
@@ -111,8 +120,7 @@ void write_card(xml::Writer& out, const Parts& parts, const coproc::Device& card
   out.close();
 }
 
-std::string status_report(Parts& parts) {
-  xml::Writer out{"stoker_report"};
+void write_host_status(xml::Writer& out, Parts& parts) {
   out.add("version", STOKER_VERSION).add("data_dir", parts.data_dir.native());
   if (const Result<> confined = confinement_available(); !confined)
     out.add("unconfined", confined.error().message);
@@ -133,71 +141,75 @@ std::string status_report(Parts& parts) {
     write_card(out, parts, card, *told);
     explained.erase(told);
   }
-  for (const ProjectRef& project : parts.work.projects()) {
-    write_summary(out, parts.work, project);
-    parts.work.each_task(project, [&](const TaskInfo& task, const TaskStatus& status) {
-      if (has_process(status)) write_task(out, parts.engine, project, task, status);
-    });
-  }
-  return out.finish();
 }
 
-Result<std::string> tasks_report(Parts& parts, const xml::Element& arguments) {
+void report_status(Parts& parts, const rpc::Call& request, const rpc::Respond& respond) {
+  LongReply reply{parts.work, "stoker_report"};
+  reply.add([&parts](xml::Writer& out) { write_host_status(out, parts); });
+  for (const ProjectRef& project : parts.work.projects()) list_summary(reply, parts.engine, project, true);
+  std::move(reply).send_to(request);
+  parts.gauges.look([respond] { respond(""); });
+}
+
+Result<std::string> report_tasks(Parts& parts, const rpc::Call& request) {
+  const xml::Element& arguments = request.operation;
   std::vector<ProjectRef> projects = parts.work.projects();
   if (const std::string wanted = arguments.text_of("project"); !wanted.empty()) {
     STOKER_TRY(parts.work.find(wanted).map([&](const ProjectRef& project) { projects = {project}; }));
   }
   const bool active_only = arguments.flag_of("active_only");
-  xml::Writer out{"stoker_report"};
+  LongReply reply{parts.work, "stoker_report"};
   for (const ProjectRef& project : projects) {
-    parts.work.each_task(project, [&](const TaskInfo& task, const TaskStatus& status) {
+    reply.add_each_task(project, [&parts, project, active_only](xml::Writer& out, const TaskInfo& task,
+                                                                const TaskStatus& status) {
       if (has_process(status) || !active_only) write_task(out, parts.engine, project, task, status);
     });
   }
-  return out.finish();
+  std::move(reply).send_to(request);
+  return {};
 }
 
-void write_queue(xml::Writer& out, const ProjectRef& project, const TransferQueue& queue,
-                 bool network_paused) {
-  for (const TransferStatus& status : queue.list()) {
-    const Seconds wait = status.failures > 0 ? std::max(status.wait, queue.wait()) : status.wait;
-    const char* waiting = network_paused ? "paused" : (wait > Seconds{} ? "retrying" : "waiting");
-    out.open("transfers")
-        .add("name", status.transfer->file.name)
-        .add("project", project.name)
-        .add("direction", status.transfer->direction == Direction::kUp ? "up" : "down")
-        .add("state", status.exchange != nullptr ? "moving" : waiting)
-        .add("failures", status.failures);
-    if (status.transfer->file.size > Bytes{}) encode(out, "size_bytes", status.transfer->file.size);
-    if (status.exchange != nullptr) {
-      out.add("moved_bytes", status.exchange->position().count)
-          .add("bytes_per_second", status.exchange->speed());
-    } else if (wait > Seconds{}) {
-      encode(out, "wait_seconds", wait);
-    }
-    out.close();
+void write_queued(xml::Writer& out, const ProjectRef& project, const TransferQueue& queue,
+                  const TransferStatus& status, bool network_paused) {
+  const Seconds wait = status.failures > 0 ? std::max(status.wait, queue.wait()) : status.wait;
+  const char* waiting = network_paused ? "paused" : (wait > Seconds{} ? "retrying" : "waiting");
+  out.open("transfers")
+      .add("name", status.transfer->file.name)
+      .add("project", project.name)
+      .add("direction", status.transfer->direction == Direction::kUp ? "up" : "down")
+      .add("state", status.exchange != nullptr ? "moving" : waiting)
+      .add("failures", status.failures);
+  if (status.transfer->file.size > Bytes{}) encode(out, "size_bytes", status.transfer->file.size);
+  if (status.exchange != nullptr) {
+    out.add("moved_bytes", status.exchange->position().count)
+        .add("bytes_per_second", status.exchange->speed());
+  } else if (wait > Seconds{}) {
+    encode(out, "wait_seconds", wait);
   }
+  out.close();
 }
 
 }  // namespace
 
 void add_overview_operations(rpc::Server& server, Parts& parts) {
-  server.add_slow("stoker_status", {rpc::Access::kLocal, [&](const rpc::Call&, const rpc::Respond& respond) {
-                                      parts.gauges.look([&parts, respond] { respond(status_report(parts)); });
-                                    }});
-  server.add("stoker_tasks", rpc::Access::kLocal,
-             [&](const rpc::Call& request) { return tasks_report(parts, request.operation); });
-  add_report(server, "stoker_projects", "stoker_report", [&](xml::Writer& out, const xml::Element&) {
-    for (const ProjectRef& project : parts.work.projects()) write_summary(out, parts.work, project);
-  });
-  add_report(server, "stoker_transfers", "stoker_report", [&](xml::Writer& out, const xml::Element&) {
-    const bool paused = !parts.projects.settings().network_allowed;
-    for (const auto& attached : parts.projects.all()) {
-      const ProjectRef project = parts.work.project_of(*attached);
-      write_queue(out, project, attached->files().downloads(), paused);
-      write_queue(out, project, attached->files().uploads(), paused);
-    }
-  });
+  server.add_slow("stoker_status", {rpc::Access::kLocal, std::bind_front(report_status, std::ref(parts))});
+  server.add("stoker_tasks", rpc::Access::kLocal, std::bind_front(report_tasks, std::ref(parts)));
+  add_long_report(server, parts.work, "stoker_projects", "stoker_report",
+                  [&](LongReply& reply, const xml::Element&) {
+                    for (const ProjectRef& project : parts.work.projects())
+                      list_summary(reply, parts.engine, project, false);
+                  });
+  add_long_report(
+      server, parts.work, "stoker_transfers", "stoker_report", [&](LongReply& reply, const xml::Element&) {
+        const bool paused = !parts.projects.settings().network_allowed;
+        for (const ProjectRef& project : parts.work.projects()) {
+          reply.add_each_transfer(
+              project, parts.projects,
+              [project, paused](xml::Writer& out, const TransferQueue& queue, const TransferStatus& status) {
+                write_queued(out, project, queue, status, paused);
+              });
+        }
+      });
 }
 
 }  // namespace stoker::client::operations

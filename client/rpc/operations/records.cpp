@@ -77,14 +77,14 @@ void write_result(xml::Writer& out, Engine& engine, const ProjectRef& project, c
   out.close();
 }
 
-void write_transfer(xml::Writer& out, const remote::ProjectContext& project, const TransferStatus& status,
-                    Seconds queue_wait) {
+void write_transfer(xml::Writer& out, const ProjectRef& project, const TransferStatus& status,
+                    Seconds queue_wait, Time now) {
   const Transfer& transfer = *status.transfer;
   const bool up = transfer.direction == Direction::kUp;
   const Bytes moved = status.exchange != nullptr ? status.exchange->position() : Bytes{};
   out.open("file_transfer")
-      .add("project_url", project.account.master_url)
-      .add("project_name", project.name())
+      .add("project_url", project.url)
+      .add("project_name", project.name)
       .add("name", transfer.file.name)
       .add("nbytes", transfer.file.size.count)
       .add("max_nbytes", transfer.file.max_size)
@@ -92,7 +92,7 @@ void write_transfer(xml::Writer& out, const remote::ProjectContext& project, con
   out.open("persistent_file_xfer")
       .add("num_retries", status.failures)
       .add("first_request_time", to_unix(transfer.since))
-      .add("next_request_time", to_unix(project.loop.now() + status.wait))
+      .add("next_request_time", to_unix(now + status.wait))
       .add("time_so_far", 0.0)
       .add("last_bytes_xferred", moved.count)
       .add("is_upload", up)
@@ -157,12 +157,6 @@ void write_workunit(xml::Writer& out, const TaskInfo& task) {
   out.add("version_num", task.version_number).close();
 }
 
-}  // namespace
-
-Bytes disk_used_by(const Parts& parts, const ProjectRef& project) {
-  return parts.projects.host().disk_used_by(project.folder.filename());
-}
-
 void write_project(xml::Writer& out, const Parts& parts, const ProjectRef& project) {
   out.open("project")
       .add("master_url", project.url)
@@ -176,28 +170,46 @@ void write_project(xml::Writer& out, const Parts& parts, const ProjectRef& proje
   out.close();
 }
 
-void write_results(xml::Writer& out, const Parts& parts, const ProjectRef& project, bool active_only) {
-  parts.work.each_task(project, [&](const TaskInfo& task, const TaskStatus& status) {
-    if (status.slot || !active_only) write_result(out, parts.engine, project, task, status);
-  });
-}
-
-void write_catalog(xml::Writer& out, const ProjectRef& project) {
-  AppList list = project.source->apps();
+void write_apps(xml::Writer& out, AppList list) {
   for (protocol::App& app : list.apps) {
     if (app.friendly_name.empty()) app.friendly_name = app.name;
   }
   encode(out, "app", list.apps);
   encode(out, "app_version", list.versions);
-  project.source->each_task([&](const TaskInfo& task) { write_workunit(out, task); });
 }
 
-void write_transfers(xml::Writer& out, const remote::Project& project) {
-  const remote::ProjectFiles& files = project.files();
-  for (const TransferQueue* queue : {&files.downloads(), &files.uploads()}) {
-    for (const TransferStatus& status : queue->list())
-      write_transfer(out, project.context(), status, queue->wait());
-  }
+}  // namespace
+
+Bytes disk_used_by(const Parts& parts, const ProjectRef& project) {
+  return parts.projects.host().disk_used_by(project.folder.filename());
+}
+
+void list_project(LongReply& reply, const Parts& parts, const ProjectRef& project) {
+  reply.add(project, [&parts, project](xml::Writer& out) { write_project(out, parts, project); });
+}
+
+void list_results(LongReply& reply, const Parts& parts, const ProjectRef& project, bool active_only) {
+  reply.add_each_task(project, [&parts, project, active_only](xml::Writer& out, const TaskInfo& task,
+                                                              const TaskStatus& status) {
+    if (status.slot || !active_only) write_result(out, parts.engine, project, task, status);
+  });
+}
+
+void list_state(LongReply& reply, const Parts& parts, const ProjectRef& project) {
+  reply.add(project, [project](xml::Writer& out) { write_apps(out, project.source->apps()); });
+  reply.add_tasks(project, [&parts, project](xml::Writer& out, std::span<const TaskInfo> tasks) {
+    for (const TaskInfo& task : tasks) write_workunit(out, task);
+    for (const TaskInfo& task : tasks)
+      write_result(out, parts.engine, project, task, parts.work.status_of(task));
+  });
+}
+
+void list_transfers(LongReply& reply, const Parts& parts, const ProjectRef& project) {
+  reply.add_each_transfer(
+      project, parts.projects,
+      [&parts, project](xml::Writer& out, const TransferQueue& queue, const TransferStatus& status) {
+        write_transfer(out, project, status, queue.wait(), parts.loop.now());
+      });
 }
 
 }  // namespace stoker::client::operations

@@ -10,14 +10,14 @@ namespace stoker::client::operations {
 
 [[nodiscard]] Bytes disk_used_by(const Parts& parts, const ProjectRef& project);
 
-void write_project(xml::Writer& out, const Parts& parts, const ProjectRef& project);
+void list_project(LongReply& reply, const Parts& parts, const ProjectRef& project);
 
 /// With `active_only`, leaves out the tasks that have no slot.
-void write_results(xml::Writer& out, const Parts& parts, const ProjectRef& project, bool active_only);
+void list_results(LongReply& reply, const Parts& parts, const ProjectRef& project, bool active_only);
 
-/// Its apps, versions and workunits, which GUIs must have seen before the results that name them.
-void write_catalog(xml::Writer& out, const ProjectRef& project);
+/// Its results, each after the app, version and workunit that it names, as GUIs need them.
+void list_state(LongReply& reply, const Parts& parts, const ProjectRef& project);
 
-void write_transfers(xml::Writer& out, const remote::Project& project);
+void list_transfers(LongReply& reply, const Parts& parts, const ProjectRef& project);
 
 }  // namespace stoker::client::operations

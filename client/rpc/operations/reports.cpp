@@ -5,15 +5,15 @@
 namespace stoker::client::operations {
 namespace {
 
-void write_projects(xml::Writer& out, const Parts& parts) {
-  for (const ProjectRef& project : parts.work.projects()) write_project(out, parts, project);
+void list_projects(LongReply& reply, const Parts& parts) {
+  for (const ProjectRef& project : parts.work.projects()) list_project(reply, parts, project);
 }
 
-void write_all_results(xml::Writer& out, const Parts& parts, bool active_only) {
-  for (const ProjectRef& project : parts.work.projects()) write_results(out, parts, project, active_only);
+void list_all_results(LongReply& reply, const Parts& parts, bool active_only) {
+  for (const ProjectRef& project : parts.work.projects()) list_results(reply, parts, project, active_only);
 }
 
-void write_state(xml::Writer& out, const Parts& parts) {
+void write_host_state(xml::Writer& out, const Parts& parts) {
   remote::Projects& projects = parts.projects;
   const Engine& engine = parts.engine;
   protocol::write_host_info(out, projects.host().info(), engine.devices(), true);
@@ -21,12 +21,9 @@ void write_state(xml::Writer& out, const Parts& parts) {
   out.flag("have_ati", protocol::count_cards(engine.devices(), sched::Resource::kAmd) > 0);
   protocol::encode(out, "net_stats", projects.net_stats());
   protocol::encode(out, "time_stats", projects.host().time_stats());
-  // Only their position ties the other records to a project.
-  for (const ProjectRef& project : parts.work.projects()) {
-    write_project(out, parts, project);
-    write_catalog(out, project);
-    write_results(out, parts, project, false);
-  }
+}
+
+void write_client_state(xml::Writer& out, const remote::Projects& projects) {
   out.add("platform_name", protocol::primary_platform())
       .add("core_client_major_version", boinc::kMajorVersion)
       .add("core_client_minor_version", boinc::kMinorVersion)
@@ -35,6 +32,16 @@ void write_state(xml::Writer& out, const Parts& parts) {
       .add("platform", protocol::primary_platform());
   protocol::encode(out, "platform", projects.settings().alt_platforms);
   out.raw(projects.settings().preferences);
+}
+
+void list_whole_state(LongReply& reply, const Parts& parts) {
+  reply.add([&parts](xml::Writer& out) { write_host_state(out, parts); });
+  // Only their position ties the other records to a project.
+  for (const ProjectRef& project : parts.work.projects()) {
+    list_project(reply, parts, project);
+    list_state(reply, parts, project);
+  }
+  reply.add([&parts](xml::Writer& out) { write_client_state(out, parts.projects); });
 }
 
 void write_disk_usage(xml::Writer& out, const Parts& parts) {
@@ -57,19 +64,20 @@ void add_report_operations(rpc::Server& server, Parts& parts) {
   add_report(server, "exchange_versions", "server_version", [](xml::Writer& out, const xml::Element&) {
     out.add("major", boinc::kMajorVersion).add("minor", boinc::kMinorVersion).add("release", boinc::kRelease);
   });
-  add_report(server, "get_state", "client_state",
-             [&](xml::Writer& out, const xml::Element&) { write_state(out, parts); });
-  add_report(server, "get_project_status", "projects",
-             [&](xml::Writer& out, const xml::Element&) { write_projects(out, parts); });
-  add_report(server, "get_results", "results", [&](xml::Writer& out, const xml::Element& arguments) {
-    write_all_results(out, parts, arguments.flag_of("active_only"));
+  const auto add_list = std::bind_front(add_long_report, std::ref(server), std::cref(parts.work));
+  add_list("get_state", "client_state",
+           [&](LongReply& reply, const xml::Element&) { list_whole_state(reply, parts); });
+  add_list("get_project_status", "projects",
+           [&](LongReply& reply, const xml::Element&) { list_projects(reply, parts); });
+  add_list("get_results", "results", [&](LongReply& reply, const xml::Element& arguments) {
+    list_all_results(reply, parts, arguments.flag_of("active_only"));
   });
-  add_report(server, "get_simple_gui_info", "simple_gui_info", [&](xml::Writer& out, const xml::Element&) {
-    write_projects(out, parts);
-    write_all_results(out, parts, true);
+  add_list("get_simple_gui_info", "simple_gui_info", [&](LongReply& reply, const xml::Element&) {
+    list_projects(reply, parts);
+    list_all_results(reply, parts, true);
   });
-  add_report(server, "get_file_transfers", "file_transfers", [&](xml::Writer& out, const xml::Element&) {
-    for (const auto& project : parts.projects.all()) write_transfers(out, *project);
+  add_list("get_file_transfers", "file_transfers", [&](LongReply& reply, const xml::Element&) {
+    for (const ProjectRef& project : parts.work.projects()) list_transfers(reply, parts, project);
   });
   add_report(server, "get_disk_usage", "disk_usage_summary",
              [&](xml::Writer& out, const xml::Element&) { write_disk_usage(out, parts); });

@@ -133,7 +133,7 @@ void write_remaining_pauses(xml::Writer& out, const Parts& parts) {
 Result<std::string> obey(Parts& parts, const rpc::Call& request) {
   const auto order = read_order(parts, request.operation);
   STOKER_TRY(order);
-  xml::Writer out{"stoker_report"};
+  xml::Writer out;
   for (const Target& target : order->targets) {
     out.open("targets")
         .add("kind", kind_of(target))
@@ -145,7 +145,11 @@ Result<std::string> obey(Parts& parts, const rpc::Call& request) {
     STOKER_TRY(steer(parts, *order, target));
   }
   if (order->verb == Verb::kResume) write_remaining_pauses(out, parts);
-  return out.finish();
+  LongReply reply{parts.work, "stoker_report"};
+  reply.add_wait([&engine = parts.engine] { return !engine.has_aborts_waiting(); });
+  reply.add([text = out.finish()](xml::Writer& rest) { rest.raw(text); });
+  std::move(reply).send_to(request);
+  return {};
 }
 
 }  // namespace

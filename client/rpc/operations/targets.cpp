@@ -20,9 +20,10 @@ void find_cards(std::string_view name, std::span<const coproc::Device> cards, st
 
 void find_tasks(std::string_view name, const Work& work, std::vector<Target>& found) {
   for (const ProjectRef& project : work.projects()) {
-    work.each_task(project, [&](const TaskInfo& task, const TaskStatus&) {
-      if (task.name == name || task.short_name == name) found.emplace_back(refer_to(project, task));
-    });
+    if (const auto task = project.source->find_task(std::string{name}))
+      found.emplace_back(refer_to(project, *task));
+    for (const TaskInfo& task : project.source->tasks_called(std::string{name}))
+      found.emplace_back(refer_to(project, task));
   }
 }
 

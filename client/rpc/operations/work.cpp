@@ -17,19 +17,28 @@ std::vector<WorkSource*> Work::sources() const {
   return all;
 }
 
+std::vector<ProjectRef> Work::all_projects() const {
+  std::vector<ProjectRef> all;
+  std::map<std::string, int> namesakes;
+  for (WorkSource* source : sources()) {
+    all.push_back({source->info(), source, source->presence()});
+    ++namesakes[all.back().name];
+  }
+  for (ProjectRef& project : all) {
+    if (namesakes.at(project.name) > 1 && project.name != project.url)
+      project.name += fmt::format(" ({})", project.url);
+  }
+  return all;
+}
+
 ProjectRef Work::project_of(WorkSource& source) const {
-  ProjectRef project{source.info(), &source};
-  const auto namesakes = std::ranges::count_if(
-      sources(), [&](const WorkSource* other) { return other->info().name == project.name; });
-  if (namesakes > 1 && project.name != project.url) project.name += fmt::format(" ({})", project.url);
-  return project;
+  const std::vector<ProjectRef> all = all_projects();
+  return *std::ranges::find(all, &source, &ProjectRef::source);
 }
 
 std::vector<ProjectRef> Work::projects() const {
-  std::vector<ProjectRef> listed;
-  for (WorkSource* source : sources()) {
-    if (ProjectRef project = project_of(*source); project.listed) listed.push_back(std::move(project));
-  }
+  std::vector<ProjectRef> listed = all_projects();
+  std::erase_if(listed, [](const ProjectRef& project) { return !project.listed; });
   return listed;
 }
 
@@ -39,8 +48,7 @@ Result<ProjectRef> Work::find(std::string_view url_or_name) const {
   }
   if (remote::Project* project = attached_.find(url_or_name)) return project_of(*project);
   std::vector<std::string> urls;
-  for (WorkSource* source : sources()) {
-    const ProjectRef project = project_of(*source);
+  for (const ProjectRef& project : all_projects()) {
     // boinccmd makes a whole URL of whatever it is given.
     if (project.name == url_or_name || fmt::format("http://{}/", project.url) == url_or_name) return project;
     if (project.listed) urls.push_back(project.url);
@@ -54,10 +62,12 @@ Result<TaskRef> Work::find(const ProjectRef& project, const std::string& name) c
   return fail("no such result: {}", name);
 }
 
+TaskStatus Work::status_of(const TaskInfo& task) const {
+  return (task.id ? engine_.status(*task.id) : std::nullopt).value_or(TaskStatus{});
+}
+
 void Work::each_task(const ProjectRef& project, const Visitor& visit) const {
-  project.source->each_task([&](const TaskInfo& task) {
-    visit(task, (task.id ? engine_.status(*task.id) : std::nullopt).value_or(TaskStatus{}));
-  });
+  project.source->each_task([&](const TaskInfo& task) { visit(task, status_of(task)); });
 }
 
 void Work::set_draining(TaskId task, bool draining) {

@@ -5,9 +5,10 @@
 
 namespace stoker::client::operations {
 
-/// Good until the loop's next turn.
+/// Good until the loop's next turn, and after that until `presence` expires.
 struct ProjectRef : SourceInfo {
   WorkSource* source = nullptr;
+  std::weak_ptr<const void> presence;
 };
 
 struct TaskRef {
@@ -35,6 +36,8 @@ class Work {
   [[nodiscard]] ProjectRef project_of(WorkSource& source) const;
   [[nodiscard]] Result<ProjectRef> find(std::string_view url_or_name) const;
   [[nodiscard]] Result<TaskRef> find(const ProjectRef& project, const std::string& name) const;
+  [[nodiscard]] TaskStatus status_of(const TaskInfo& task) const;
+  /// As WorkSource::each_task(). A report uses a LongReply.
   void each_task(const ProjectRef& project, const Visitor& visit) const;
 
   [[nodiscard]] Result<> apply(Verb verb, const TaskRef& task);
@@ -43,6 +46,7 @@ class Work {
 
  private:
   [[nodiscard]] std::vector<WorkSource*> sources() const;
+  [[nodiscard]] std::vector<ProjectRef> all_projects() const;
   void set_draining(TaskId task, bool draining);
 
   Engine& engine_;

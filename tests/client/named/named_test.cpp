@@ -48,6 +48,21 @@ echo "$name ended"; [ ! -e {0}/$name.bad ] || {{ echo broken >&2; exit 3; }})",
   std::optional<Command> daemon;
 };
 
+TEST_F(Named, ABatchThatIsCountedOverSeveralTurnsCountsEachTaskOnce) {
+  ASSERT_EQ(desk.stoker({"pause", "host"}).status, 0);
+  for (const auto& [name, count] : {std::pair{"long", 250}, {"round", 100}}) {
+    std::string lines;
+    for (int n = 0; n < count; ++n) lines += fmt::format("{}\n", n);
+    desk.write("lines", lines);
+    ASSERT_EQ(
+        desk.stoker({"sweep", "--submit", "--out", name, "--lines", "lines", "--", "echo", "{line}"}).status,
+        0);
+  }
+  EXPECT_THAT(batch({"list", "--json"}).out,
+              AllOf(HasSubstr(R"("total": 250)"), HasSubstr(R"("total": 100)")));
+  EXPECT_THAT(batch({"show", "long", "--json"}).out, HasSubstr(R"("waiting": 250)"));
+}
+
 TEST_F(Named, ABatchIsCalledAsItsFolderOrAsItsUserSays) {
   EXPECT_THAT(submit({"--out", "r", "a", "--json"}).out, HasSubstr(R"("name": "r")"));
   EXPECT_THAT(submit({"--out", "r", "b"}).out, HasSubstr("the batch r."));
