@@ -76,6 +76,13 @@ struct WorkRequest {
   [[nodiscard]] bool wants_work() const;
 };
 
+/// The work that a card, or the CPUs, have before them. It is counted no further than the buffer reaches.
+struct Supply {
+  std::string name;
+  Seconds queued{};
+  bool enough = false;  ///< For the buffer's low mark.
+};
+
 /// A version that keeps failing, and whose tasks would take up the places that its server allows this host.
 struct GiveBack {
   VersionId version{};

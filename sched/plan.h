@@ -64,10 +64,19 @@ struct Restore {
   Bytes size;
 };
 
+/// What has been set aside: a card, an app, or an app on one card.
+struct Culprit {
+  bool is_card = false;  ///< Whether the card is suspected, and not the app.
+  std::optional<coproc::DeviceId> card;
+  std::string project;  ///< These two are those of the last task to fail.
+  std::string app;
+};
+
 /// Tell the user.
 struct Notice {
   std::string text;
   bool only_for_log = false;
+  std::optional<Culprit> set_aside;
 };
 
 using Action = std::variant<Start, Promote, Stop, Notice, Suspend, Resume, Park, Restore>;

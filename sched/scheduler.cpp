@@ -4,6 +4,7 @@
 
 #include "sched/policy/answers.h"
 #include "sched/policy/claims.h"
+#include "sched/policy/demand.h"
 #include "sched/policy/estimate.h"
 #include "sched/policy/events.h"
 #include "sched/policy/explain.h"
@@ -12,6 +13,7 @@
 #include "sched/policy/lesser_cards.h"
 #include "sched/policy/main_memory.h"
 #include "sched/policy/orders.h"
+#include "sched/policy/outlook.h"
 #include "sched/policy/parking.h"
 #include "sched/policy/pauses.h"
 #include "sched/policy/readings.h"
@@ -308,6 +310,18 @@ void Scheduler::fetch_answered(const WorkRequest& asked, const PerResource<int>&
   if (world.catalog.projects().contains(asked.project)) record_answer(world, asked, tasks_received);
 }
 
+std::vector<Supply> Scheduler::supplies(Moment now) {
+  state_->catch_up(now);
+  return policy::supplies(state_->world, state_->reserved);
+}
+
+double Scheduler::recent_credit(std::string_view url) const {
+  for (const auto& [id, project] : state_->world.catalog.projects()) {
+    if (matches(url, project.facts)) return state_->world.shares.recent_credit(project);
+  }
+  return 0;
+}
+
 void Scheduler::clear_fetch_backoff(ProjectId id) {
   if (state_->world.catalog.projects().contains(id)) state_->world.fetch_history.end_backoffs(id);
 }
@@ -348,14 +362,14 @@ std::optional<Task> Scheduler::find_task(TaskId id) const {
 std::optional<Seconds> Scheduler::time_left(TaskId id) const {
   World& world = state_->world;
   refresh_routes(world);
-  if (const Process* process = world.bookings.find(id)) return policy::time_left(world, *process);
+  if (const Process* process = world.bookings.find(id)) return outlook(world, *process);
   const Entry* entry = world.queues.find(id);
   if (entry == nullptr) return std::nullopt;
   const Queue& queue = *entry->queue;
   const auto likelihood = [&](const Offer* one) { return std::pair{!queue.is_guest(*one), one->peak}; };
   const Offer* offer =
       queue.on_cards.empty() ? queue.on_cpus : std::ranges::max(queue.on_cards, {}, likelihood);
-  return offer != nullptr ? duration(world, *entry, *offer) : std::nullopt;
+  return offer != nullptr ? outlook(world, *entry, *offer) : std::nullopt;
 }
 
 std::optional<Seconds> Scheduler::time_limit(TaskId id) const {

@@ -81,6 +81,7 @@ class Scheduler {
                                      Availability availability = {});
   /// Call after putting the reply's tasks. A resource that was asked for and got none is backed off.
   void fetch_answered(const WorkRequest& asked, const PerResource<int>& tasks_received, Moment now);
+  [[nodiscard]] std::vector<Supply> supplies(Moment now);
   /// For an update that the user asked for.
   void clear_fetch_backoff(ProjectId id);
 
@@ -97,9 +98,12 @@ class Scheduler {
   /// Whether a pause would try to park the task, so that its cost is lost only if that fails.
   [[nodiscard]] bool would_park(TaskId id) const;
 
+  /// What the project with this URL has lately had of the host, in credit a day at peak speed: BOINC's `rec`.
+  [[nodiscard]] double recent_credit(std::string_view url) const;
+
   /// As it was put, with its latest checkpoint.
   [[nodiscard]] std::optional<Task> find_task(TaskId id) const;
-  /// The run time that a task still needs, if anything is known about it.
+  /// The run time that a task still needs, as users are shown it, if anything is known about it.
   [[nodiscard]] std::optional<Seconds> time_left(TaskId id) const;
 
   /// Start::time_limit, or more if the task's card has been shared further since.

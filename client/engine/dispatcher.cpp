@@ -94,6 +94,7 @@ void Dispatcher::carry_out(const sched::Restore& restore) {
 
 void Dispatcher::carry_out(const sched::Notice& notice) const {
   notice.only_for_log ? log_.info("{}", notice.text) : log_.notice("{}", notice.text);
+  if (notice.set_aside && context_.hooks.on_set_aside) context_.hooks.on_set_aside(notice);
 }
 
 }  // namespace stoker::client

@@ -7,6 +7,7 @@
 #include "base/ids.h"
 #include "client/engine/outcome.h"
 #include "coproc/device.h"
+#include "sched/plan.h"
 
 namespace stoker::client {
 
@@ -24,6 +25,8 @@ struct EngineHooks {
   std::function<void(Outcome::Kind, const std::vector<coproc::DeviceId>& cards)> on_outcome;
   /// Called when a task fails on a card, which may be the first sign that the card has gone.
   std::function<void()> on_failure_on_card;
+  /// Gets each notice that has a Notice::set_aside.
+  std::function<void(const sched::Notice&)> on_set_aside;
   /// Called when the scheduler begins or ceases to need the cards' live state.
   std::function<void(bool)> on_wants_readings;
   /// The same for Plan::wants_readings_soon.

@@ -150,4 +150,14 @@ Demand find_demand(const World& world, const Reservations& reserved) {
   return demand;
 }
 
+std::vector<Supply> supplies(const World& world, const Reservations& reserved) {
+  const Demand demand = find_demand(world, reserved);
+  std::vector<Supply> all;
+  for (const Consumer& one : demand.consumers) {
+    all.push_back({one.card != nullptr ? coproc::label(one.card->device) : "the CPUs", one.queued,
+                   one.queued >= demand.low[one.side] * (1 - kSlack)});
+  }
+  return all;
+}
+
 }  // namespace stoker::sched::policy

@@ -34,5 +34,6 @@ struct Demand {
 [[nodiscard]] bool has_task_held_up(const World& world, ProjectId project, const Consumer& consumer);
 
 [[nodiscard]] Demand find_demand(const World& world, const Reservations& reserved);
+[[nodiscard]] std::vector<Supply> supplies(const World& world, const Reservations& reserved);
 
 }  // namespace stoker::sched::policy

@@ -50,7 +50,10 @@ void count_failure(World& world, const Process& process) {
   // Blaming one suspect may have cleared another.
   world.queues.forget_routes();
   if (!trip) return;
-  world.plan.notify(trip->notice);
+  const Version* version = world.catalog.version(process.version);
+  Culprit culprit{trip->blames_card, trip->place, process.entry->project().facts.name,
+                  version != nullptr ? version->facts.app_name : ""};
+  world.plan.add(Notice{.text = trip->notice, .set_aside = std::move(culprit)});
   world.plan.want_statistics_saved();
   for (const Process* doomed : trip->doomed) stop(world, *doomed, trip->culprit + " is set aside");
 }

@@ -196,6 +196,9 @@ void Bookings::note_progress(const Process& process, const Progress& progress) {
   one.progress = progress;
   one.progress_at = clock_.now();
   one.run_time_known = true;
+  // What it resumes from is no progress of this run.
+  if (progress.fraction_done != one.first.fraction_done)
+    one.headway.note(progress.fraction_done, one.worked(clock_.now()));
   // The library's own heartbeat thread uses a little CPU time even in a hung app.
   const Seconds busy = progress.cpu_time - one.when_active.cpu_time;
   if (progress.fraction_done > one.when_active.fraction_done ||

@@ -269,7 +269,7 @@ std::optional<Breaker::Trip> Breaker::trip(const Key& key, std::string_view find
   suspect.trips = std::max(suspect.trips, least_trips);
   const Seconds pause = std::min(kFirstPause * std::pow(3.0, std::min(suspect.trips++, 9)), kLongestPause);
   suspect.until = clock_.now() + pause;
-  Trip tripped{label(key)};
+  Trip tripped{.culprit = label(key), .blames_card = !key.version, .place = key.place};
   tripped.notice = fmt::format(
       "{} is set aside after {} in a row: {}. It gets another try in {}.", tripped.culprit,
       count_of(static_cast<std::size_t>(suspect.failures), "failed task"), finding, stoker::to_string(pause));
@@ -287,7 +287,10 @@ std::optional<Breaker::Trip> Breaker::judge_point(const Process& failed) {
   if (!failures) return std::nullopt;
   const Key pair_key{failed.version, failed.place()};
   suspects_[pair_key].failures = *failures;
-  return trip(pair_key, "the tasks in between succeed on other cards, so suspect the card or its driver");
+  auto tripped =
+      trip(pair_key, "the tasks in between succeed on other cards, so suspect the card or its driver");
+  if (tripped) tripped->blames_card = true;
+  return tripped;
 }
 
 std::optional<Breaker::Trip> Breaker::judge(const Process& failed, const Suspect& app) {

@@ -19,6 +19,8 @@ class Breaker {
     std::string culprit;
     std::string notice;
     std::vector<const Process*> doomed;  ///< Those that run under it, and would fail the same way.
+    bool blames_card = false;
+    std::optional<DeviceId> place;  ///< Unless it is set aside everywhere.
   };
 
   Breaker(const Clock& clock, const Catalog& catalog, const Bookings& bookings)

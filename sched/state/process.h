@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sched/state/headway.h"
 #include "sched/state/queues.h"
 
 namespace stoker::sched::policy {
@@ -90,6 +91,7 @@ struct Process {
   Progress first;
   Progress progress;
   Instant progress_at;
+  Headway headway;
   bool run_time_known = true;  ///< False from its adoption to its first report.
   std::optional<Instant> checkpoint_at;
   std::string stop_reason;
@@ -128,6 +130,8 @@ struct Process {
   [[nodiscard]] Seconds run_time(Instant now) const {
     return progress.run_time + (works() ? std::max(now - progress_at, Seconds{}) : Seconds{});
   }
+  /// Its run time as it would be with the card to itself.
+  [[nodiscard]] Seconds worked(Instant now) const { return (run_time(now) + stretch) / slowdown; }
   /// What a Stop would throw away, unless the app makes a checkpoint on its way out.
   [[nodiscard]] Seconds unsaved_work(Instant now) const {
     return run_time(now) - entry->task.checkpoint.run_time;

@@ -89,6 +89,13 @@ double ProjectShares::used_by(const KnownProject& project, Side side) const {
   return on_side(accounts_.at(project.facts.id).used, side);
 }
 
+double ProjectShares::recent_credit(const KnownProject& project) const {
+  constexpr double kDailyCreditForOneFlops = 200 / 1e9;
+  const PerSide<double>& used = accounts_.at(project.facts.id).used;
+  return (used[kCpuSide] + used[kGpuSide]) * std::numbers::ln2 / rules_.share_half_life.count() *
+         kDailyCreditForOneFlops;
+}
+
 double ProjectShares::standing(const KnownProject& project, Side side, double more) const {
   const Account& account = accounts_.at(project.facts.id);
   const double ahead = on_side(account.rate, side) * rules_.time_slice.count();

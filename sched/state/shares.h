@@ -27,6 +27,7 @@ class ProjectShares {
   void count(const Process& process);
 
   [[nodiscard]] double used_by(const KnownProject& project, Side side) const;
+  [[nodiscard]] double recent_credit(const KnownProject& project) const;
   /// Use over share, counting what runs now as a time slice's worth, plus `more`. The lowest goes first.
   [[nodiscard]] double standing(const KnownProject& project, Side side, double more = 0) const;
   [[nodiscard]] std::set<ProjectId> projects() const;
