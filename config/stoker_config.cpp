@@ -136,6 +136,7 @@ const xml::Fields<StokerConfig>& StokerConfig::fields() {
        &S::unconfined},
       {{"metrics_port", "Serve Prometheus metrics on this port of 127.0.0.1. 0 is off.", 0, 65535},
        &S::metrics_port},
+      {repeated("hook", "A program of yours to run when a card or an app is in trouble."), &S::hooks},
   };
   return table;
 }

@@ -2,6 +2,7 @@
 // for BOINC. Members are named after the elements.
 #pragma once
 
+#include "config/hook_settings.h"
 #include "config/tables.h"
 
 namespace stoker::config {
@@ -83,6 +84,7 @@ struct StokerConfig {
   std::vector<ConfinementSettings> confinements;
   std::vector<WorkChoice> unconfined;
   int metrics_port = 0;
+  std::vector<HookSettings> hooks;
 
   [[nodiscard]] static const xml::Fields<StokerConfig>& fields();
 };

@@ -13,7 +13,9 @@ void list_file(const Settings& settings, const std::string& file, const std::vec
   const auto first = std::ssize(out);
   if (const auto found = settings.files.find(file); found != settings.files.end()) {
     for (const xml::Taken& taken : found->second.findings.taken) {
-      const bool secret = taken.path.ends_with("passwd") && !taken.value.empty();
+      // A hook's arguments often hold the token of a chat or mail service.
+      const bool secret =
+          (taken.path.ends_with("passwd") || taken.path == "hook/argument") && !taken.value.empty();
       out.push_back(
           {file, replace_all(taken.path, "options/", ""), secret ? "***" : taken.value, taken.where});
     }
