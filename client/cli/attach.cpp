@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/xml/writer.h"
 #include "client/cli/daemon_flags.h"
+#include "client/cli/project_record.h"
 #include "client/cli/prompt.h"
 #include "client/protocol/url.h"
 #include "client/protocol/web.h"
@@ -63,27 +64,6 @@ Result<std::string> find_account_key(rpc::Caller& daemon, const ProjectArguments
   const auto account = call_web_site(daemon, "lookup_account", lookup.finish());
   if (!account) return fail("cannot log in as {}: {}", address, account.error().message);
   return account->text_of("authenticator");
-}
-
-/// The daemon's record of the project with this URL or name.
-Result<xml::Element> find_project_record(rpc::Caller& daemon, const std::string& typed) {
-  const auto reply = daemon.call("<get_project_status/>");
-  STOKER_TRY(reply);
-  const auto url = protocol::canonical_url(typed);
-  std::vector<std::string> known;
-  for (const xml::Element& project : reply->children.at(0).children) {
-    const std::string own = project.text_of("master_url");
-    const bool named = lower_case(project.text_of("project_name")) == lower_case(trim(typed));
-    if (named || (url && protocol::same_project(*url, own))) return project;
-    known.push_back(fmt::format("{} ({})", project.text_of("project_name"), own));
-  }
-  return fail("\"{}\" is not attached; {}", typed,
-              known.empty() ? "no project is" : "choose from " + join(known, ", "));
-}
-
-Result<xml::Element> call_on_project(rpc::Caller& daemon, std::string_view operation,
-                                     const xml::Element& project) {
-  return daemon.call(xml::Writer{operation}.add("project_url", project.text_of("master_url")).finish());
 }
 
 /// Waits for the contact that has been asked for, and says how it went.

@@ -64,7 +64,8 @@ Command batch_order_command(const std::string& verb, const std::string& done, st
   return {.name = verb,
           .help = std::move(help),
           .options = flags->options_with_name(),
-          .run = [flags, verb, done] { return order_batch(*flags, verb, done); }};
+          .run = [flags, verb, done] { return order_batch(*flags, verb, done); },
+          .aliases = verb == "pause" ? std::vector<std::string>{"suspend"} : std::vector<std::string>{}};
 }
 
 }  // namespace

@@ -105,7 +105,8 @@ Command control_command(const std::string& verb, std::string help, std::string f
           .help = std::move(help),
           .options = flags->options(std::move(own)),
           .run = [flags] { return send_order(*flags); },
-          .footer = std::move(footer)};
+          .footer = std::move(footer),
+          .aliases = verb == "pause" ? std::vector<std::string>{"suspend"} : std::vector<std::string>{}};
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ std::string task_table(const xml::Element& report) {
     for (const xml::Element* card : task->find_all("cards")) cards.push_back(card->text);
     const bool begun = task->real_of("run_seconds") > 0;
     rows.push_back({task->text_of("name"), task->text_of("project"), task->text_of("app"),
-                    task->text_of("state"),
+                    state_in_words(task->text_of("state")),
                     begun ? fmt::format("{:.1f}%", 100 * task->real_of("fraction_done").value_or(0)) : "",
                     begun ? span_in(*task, "run_seconds") : "", span_in(*task, "seconds_left"),
                     time_in(*task, "deadline"), join(cards, ",")});
@@ -125,7 +125,7 @@ Command transfers_command() {
           .help = "List the downloads and uploads",
           .options = flags->options(),
           .run = listing(flags, "stoker_transfers", ReportKind::kTransfers, transfer_table),
-          .footer = "`stoker update PROJECT` retries those that wait."};
+          .footer = "`stoker retry` tries those that wait again now."};
 }
 
 }  // namespace stoker::client

@@ -1,6 +1,7 @@
 // `stoker`. Each command has a file of its own, whose header makes its Command.
 #include "client/cli/attach.h"
 #include "client/cli/batch.h"
+#include "client/cli/buffer.h"
 #include "client/cli/config.h"
 #include "client/cli/control.h"
 #include "client/cli/daemon_flags.h"
@@ -10,11 +11,14 @@
 #include "client/cli/lists.h"
 #include "client/cli/log.h"
 #include "client/cli/new.h"
+#include "client/cli/project_orders.h"
+#include "client/cli/retry.h"
 #include "client/cli/run.h"
 #include "client/cli/simulate.h"
 #include "client/cli/status.h"
 #include "client/cli/submit.h"
 #include "client/cli/sweep.h"
+#include "client/cli/test_hooks.h"
 #include "client/cli/tuning.h"
 #include "client/cli/why.h"
 #include "client/settings/options/command.h"
@@ -41,7 +45,15 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(attach_command());
   program.subcommands.push_back(update_command());
   program.subcommands.push_back(detach_command());
+  program.subcommands.push_back(no_new_tasks_command());
+  program.subcommands.push_back(allow_new_tasks_command());
+  program.subcommands.push_back(reset_command());
+  program.subcommands.push_back(share_command());
+  program.subcommands.push_back(buffer_command());
+  program.subcommands.push_back(stock_up_command());
+  program.subcommands.push_back(retry_command());
   program.subcommands.push_back(config_command());
+  program.subcommands.push_back(test_hooks_command());
   program.subcommands.push_back(devices_command());
   program.subcommands.push_back(doctor_command());
   program.subcommands.push_back(export_command());

@@ -58,11 +58,17 @@ std::string size_in(const xml::Element& record, std::string_view field) {
   return count ? to_string(Bytes{*count}) : "";
 }
 
+std::string state_in_words(std::string_view state) {
+  if (state == "paused") return "suspended";
+  return std::string{state == "done" ? "ready to report" : state};
+}
+
 std::string task_counts_in(const xml::Element& project) {
   std::vector<std::string> parts;
   for (const xml::Element* counts : project.find_all("task_counts")) {
     for (const xml::Element& count : counts->children) {
-      parts.insert(count.name == "running" ? parts.begin() : parts.end(), count.text + " " + count.name);
+      parts.insert(count.name == "running" ? parts.begin() : parts.end(),
+                   count.text + " " + state_in_words(count.name));
     }
   }
   return parts.empty() ? "no tasks" : join(parts, ", ");
@@ -70,11 +76,11 @@ std::string task_counts_in(const xml::Element& project) {
 
 std::string state_in(const xml::Element& project) {
   std::vector<std::string> parts;
-  if (project.flag_of("paused")) parts.emplace_back("paused");
+  if (project.flag_of("paused")) parts.emplace_back("suspended");
   if (project.flag_of("detach_when_done")) {
     parts.emplace_back("leaving when done");
   } else if (project.flag_of("no_new_work")) {
-    parts.emplace_back("no new work");
+    parts.emplace_back("no new tasks");
   }
   return parts.empty() ? "active" : join(parts, ", ");
 }

@@ -27,9 +27,11 @@ bool print_now(std::string_view text);
 [[nodiscard]] std::string span_in(const xml::Element& record, std::string_view field);
 [[nodiscard]] std::string size_in(const xml::Element& record, std::string_view field);
 
+/// BOINC's words for a task's state, where they are not those of the JSON: "ready to report" for "done".
+[[nodiscard]] std::string state_in_words(std::string_view state);
 /// "2 running, 40 waiting", or "no tasks".
 [[nodiscard]] std::string task_counts_in(const xml::Element& project);
-/// "paused, no new work", or "active".
+/// "suspended, no new tasks", or "active".
 [[nodiscard]] std::string state_in(const xml::Element& project);
 
 /// Colour for standard output, if that is a terminal and NO_COLOR is not set.

@@ -67,6 +67,12 @@ JsonKeys keys_of(ReportKind kind) {
                   keys(kText, "name") + keys(kNumber, "fraction_done run_seconds") + keys(kTexts, "cards")) +
              keys(kRecords, "failures", keys(kText, "name message ran_on"));
     case ReportKind::kBatchOrder: return keys(kText, "name") + keys(kNumber, "tasks");
+    case ReportKind::kBuffer:
+      return keys(kNumber, "min_seconds extra_seconds") + keys(kText, "file") +
+             keys(kNumber, "stock_until tasks_due_earlier first_deadline") +
+             keys(kRecords, "queued", keys(kText, "name") + keys(kNumber, "seconds") + keys(kFlag, "enough"));
+    case ReportKind::kRetried: return keys(kTexts, "retried");
+    case ReportKind::kHooks: return keys(kRecords, "hooks", keys(kText, "command failure"));
     case ReportKind::kStatus: break;
   }
   return keys(kText, "version data_dir unconfined") +
@@ -75,7 +81,7 @@ JsonKeys keys_of(ReportKind kind) {
          keys(kRecord, "user_idle", keys(kText, "source") + keys(kNumber, "seconds")) +
          keys(
              kRecords, "cards",
-             keys(kText, "id name pci cause reason pause") +
+             keys(kText, "id name pci cause reason meaning pause") +
                  keys(kNumber, "temperature_celsius power_watts utilisation memory_bytes free_memory_bytes") +
                  keys(kRecords, "details", keys(kText, "about cause text"))) +
          keys_of(ReportKind::kTasks) + keys_of(ReportKind::kProjects) +

@@ -17,7 +17,10 @@ enum class ReportKind {
   kMessage,
   kBatches,
   kBatch,
-  kBatchOrder
+  kBatchOrder,
+  kBuffer,
+  kRetried,
+  kHooks
 };
 
 /// With a final newline.

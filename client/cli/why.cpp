@@ -1,6 +1,7 @@
 #include "client/cli/why.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/printable.h"
 #include "base/text.h"
@@ -17,8 +18,8 @@ struct WhyFlags : ReportFlags {
 nlohmann::ordered_json reason_json(const xml::Element& reason) {
   nlohmann::ordered_json out;
   for (const xml::Element& field : reason.children) {
-    const bool is_text =
-        field.name == "about" || field.name == "cause" || field.name == "text" || field.name == "file";
+    const bool is_text = field.name == "about" || field.name == "cause" || field.name == "text" ||
+                         field.name == "meaning" || field.name == "file";
     if (is_text) {
       out[field.name] = field.text;
     } else if (const auto whole = parse_integer(field.text)) {
@@ -40,13 +41,18 @@ void print_reasons_json(const std::vector<xml::Element>& explanations) {
   fmt::print("{}\n", nlohmann::ordered_json{{"explanations", out}}.dump(2));
 }
 
+/// What a cause means is said below its first reason only.
 void print_reasons(const std::vector<xml::Element>& explanations) {
   if (explanations.empty()) fmt::print("The daemon has no cards and no projects.\n");
+  std::set<std::string> explained{""};
+  const auto print = [&](const xml::Element& reason, std::string_view indent) {
+    fmt::print("{}{}: {}\n", indent, one_line(reason.text_of("about")), one_line(reason.text_of("text")));
+    if (const std::string meaning = reason.text_of("meaning"); explained.insert(meaning).second)
+      fmt::print("{}    {}\n", indent, Palette{}(Palette::Tone::kFaint, one_line(meaning)));
+  };
   for (const xml::Element& told : explanations) {
-    fmt::print("{}: {}\n", one_line(told.text_of("about")), one_line(told.text_of("text")));
-    for (const xml::Element* detail : told.find_all("detail")) {
-      fmt::print("  {}: {}\n", one_line(detail->text_of("about")), one_line(detail->text_of("text")));
-    }
+    print(told, "");
+    for (const xml::Element* detail : told.find_all("detail")) print(*detail, "  ");
   }
 }
 

@@ -36,9 +36,11 @@ Daemon::Daemon(Loop& loop, Store& store, Path data_dir, const DaemonFlags& flags
     if (const Result<> opened = gui_ ? open_port() : Result<>{}; !opened)
       log_.notice("{}", opened.error().message);
     open_metrics();
+    alarms_.review();
   };
   core_.on_devices = [this] {
     if (projects_) projects_->reconsider();
+    alarms_.review();
     note_unmatched_rules();
   };
   core_.watch_devices();
@@ -131,6 +133,7 @@ Settings Daemon::load(const Settings& before) const {
     return project != nullptr ? project->context().state.profile.venue : "";
   });
   flags_.apply(settings);
+  stock_.apply(settings.rules);
   operations::add_stored_proxy(store_, settings.options.proxy_info);
   return settings;
 }

@@ -8,10 +8,12 @@
 #include "client/daemon/journal.h"
 #include "client/daemon/log_file.h"
 #include "client/daemon/metrics/exporter.h"
+#include "client/hooks/alarms.h"
 #include "client/host/host.h"
 #include "client/project/projects.h"
 #include "client/rpc/allow_list.h"
 #include "client/rpc/operations/operations.h"
+#include "client/rpc/operations/stock.h"
 #include "client/rpc/server.h"
 #include "client/tuning/daemon_memory.h"
 
@@ -53,6 +55,7 @@ class Daemon {
   claims::Lender lender_{loop_, engine_, log_};
   Submitter submitter_{loop_, store_, engine_, core_.batches(), data_dir_};
   tuning::DaemonMemory tuning_{loop_, store_, engine_};
+  operations::Stock stock_{loop_, store_, governor_};
   LogFiles log_files_;
   std::vector<Diagnostic> unmatched_;
   operations::Gauges gauges_;
@@ -62,6 +65,7 @@ class Daemon {
   rpc::AllowList allow_list_;
   rpc::Server rpc_;
   metrics::Exporter metrics_;
+  hooks::Alarms alarms_{loop_, engine_, governor_, data_dir_, log_};
   std::vector<Watch> signals_;
   bool measuring_ = false;
   bool quitting_ = false;

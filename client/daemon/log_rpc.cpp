@@ -42,7 +42,8 @@ void write_messages(const Journal& journal, xml::Writer& out, const xml::Element
         .add("project", message->entry.project)
         .add("pri", is_notice(*message) ? 2 : 1)
         .add("seqno", message->number)
-        .add("body", message->entry.text)
+        // BoincTasks for Windows reads the line between the two tags.
+        .add("body", fmt::format("\n{}\n", message->entry.text))
         .add("time", static_cast<std::int64_t>(to_unix(message->time)))
         .close();
   }

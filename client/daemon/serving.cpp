@@ -14,6 +14,8 @@ Result<> Daemon::open_rpc() {
   gui_.emplace(operations::Parts{loop_, store_, engine_, governor_, gauges_, traffic_, *projects_,
                                  operations::Work{engine_, *projects_, core_.batches()}, data_dir_});
   operations::add_operations(rpc_, *gui_);
+  operations::add_buffer_operations(rpc_, *gui_, stock_);
+  alarms_.add_operation(rpc_);
   add_submit_operations(rpc_, store_, submitter_);
   add_batch_operations(rpc_, loop_, store_, engine_, core_.batches());
   add_why_operation(rpc_, loop_, engine_.scheduler());

@@ -111,6 +111,7 @@ struct ProjectState {
   bool suspended = false;
   bool no_new_work = false;
   bool detach_when_done = false;
+  std::optional<double> own_share;  ///< In place of the account's resource share.
 
   int tasks_succeeded = 0;
   int tasks_failed = 0;
@@ -140,6 +141,7 @@ struct ProjectState {
     field("suspended_via_gui", self.suspended);
     field("dont_request_more_work", self.no_new_work);
     field("detach_when_done", self.detach_when_done);
+    field("own_share", self.own_share);
     field("njobs_success", self.tasks_succeeded);
     field("njobs_error", self.tasks_failed);
   }

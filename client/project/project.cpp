@@ -230,6 +230,7 @@ void Project::refresh() {
   const std::string for_apps = context_.preferences.for_apps;
   context_.preferences =
       protocol::read_project_preferences(context_.account.project_preferences, context_.state.profile.venue);
+  if (context_.state.own_share) context_.preferences.resource_share = *context_.state.own_share;
   // Its row exists, so this writes nothing.
   (void)context_.engine.put_project(*this, context_.for_scheduler());
   if (context_.preferences.for_apps != for_apps) context_.engine.refresh_init_data(context_.id);
@@ -323,6 +324,12 @@ void Project::set_no_new_work(bool no_new_work) {
 void Project::set_detach_when_done(bool detach) {
   context_.state.detach_when_done = detach;
   set_no_new_work(detach);
+}
+
+void Project::set_own_share(std::optional<double> share) {
+  context_.state.own_share = share;
+  context_.save_state();
+  refresh();
 }
 
 Result<> Project::reset() {

@@ -53,6 +53,8 @@ class Project : public WorkSource {
   void update();
   void set_no_new_work(bool no_new_work);
   void set_detach_when_done(bool detach);
+  /// Nothing goes back to the account's.
+  void set_own_share(std::optional<double> share);
   /// Discards every task, version and file that came from the server.
   [[nodiscard]] Result<> reset();
   void set_share_fraction(double fraction) { context_.share_fraction = fraction; }

@@ -46,8 +46,10 @@ Result<ProjectConfig> read_project_config(std::string_view text) {
       .account_manager = root.flag_of("account_manager"),
       .uses_username = root.flag_of("uses_username"),
       .account_creation_disabled = root.flag_of("account_creation_disabled"),
+      .client_account_creation_disabled = root.flag_of("client_account_creation_disabled"),
       .terms_of_use = std::string{between(text, "<terms_of_use>", "</terms_of_use>").value_or("")},
-      .error = static_cast<int>(root.integer_of("error_num").value_or(0))};
+      .error = static_cast<int>(root.integer_of("error_num").value_or(0)),
+      .error_message = root.text_of("error_msg")};
   if (const xml::Element* platforms = root.find("platforms")) {
     for (const xml::Element& platform : platforms->children) {
       if (config.platforms.size() == kMostPlatforms) break;
@@ -55,6 +57,18 @@ Result<ProjectConfig> read_project_config(std::string_view text) {
     }
   }
   return config;
+}
+
+std::string terms_for_manager(std::string_view as_written) {
+  std::string text = replace_all(as_written, "\r\n", "\n");
+  const std::size_t written_size = text.size();
+  for (const auto& [escape, character] :
+       {std::pair{"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&apos;", "'"}, {"&amp;", "&"}})
+    text = replace_all(text, escape, character);
+  // Plain text that needs an escape would lose its lines.
+  const bool mistaken_for_html =
+      text.size() == written_size && text.find_first_of("&<>\r") != std::string::npos;
+  return mistaken_for_html ? replace_all(text, "\n", "<br>\n") : text;
 }
 
 std::string password_hash(std::string_view address, std::string_view password) {

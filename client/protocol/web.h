@@ -20,13 +20,19 @@ struct ProjectConfig {
   bool account_manager = false;
   bool uses_username = false;
   bool account_creation_disabled = false;
-  std::string terms_of_use;
+  bool client_account_creation_disabled = false;
+  std::string terms_of_use;            ///< As the server has written them.
   std::vector<std::string> platforms;  ///< Each once.
   int error = 0;                       ///< BOINC's number.
+  std::string error_message;
 };
 
 [[nodiscard]] std::string project_config_url(std::string_view master_url);
 [[nodiscard]] Result<ProjectConfig> read_project_config(std::string_view text);
+
+/// The terms as BOINC Manager must get them once they are escaped. It takes any text with an escape in it for
+/// HTML, and a server escapes its HTML once.
+[[nodiscard]] std::string terms_for_manager(std::string_view as_written);
 
 /// What is sent in place of a password.
 [[nodiscard]] std::string password_hash(std::string_view address, std::string_view password);

@@ -31,10 +31,21 @@ std::string escape_typed_values(std::string_view request) {
   return escaped;
 }
 
+/// BoincTasks sends `<acct_mgr_info>`, and no end to it.
+std::string close_lone_operation(std::string_view request) {
+  const std::string_view inside =
+      between(request, "<boinc_gui_rpc_request>", "</boinc_gui_rpc_request>").value_or("");
+  const std::size_t end = inside.find('>');
+  const bool lone = end != std::string_view::npos && inside.rfind('<') == 0;
+  return lone ? replace_all(request, inside, fmt::format("{}/>", inside.substr(0, end)))
+              : std::string{request};
+}
+
 tl::expected<xml::Element, Diagnostic> parse_request(std::string_view text) {
   auto root = xml::parse(text, "request");
   if (root) return root;
   auto repaired = xml::parse(escape_typed_values(text), "request");
+  if (!repaired) repaired = xml::parse(close_lone_operation(text), "request");
   return repaired ? repaired : root;
 }
 

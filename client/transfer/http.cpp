@@ -118,6 +118,8 @@ class Http::Easy : public Exchange {
     } else if (code != CURLE_OK) {
       const bool hopeless = code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT;
       stop(hopeless ? kPermanent : kTransient, error_[0] != '\0' ? error_.data() : curl_easy_strerror(code));
+      if (code == CURLE_COULDNT_RESOLVE_HOST) response_.unreached = HttpResponse::Unreached::kUnknownName;
+      if (code == CURLE_COULDNT_CONNECT) response_.unreached = HttpResponse::Unreached::kNoConnection;
     }
     std::exchange(done_, nullptr)(std::move(response_));
   }

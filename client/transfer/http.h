@@ -44,10 +44,12 @@ struct HttpRequest {
 
 struct HttpResponse {
   enum class Kind { kOk, kTransient, kPermanent, kTooLarge, kBadRange, kLocalFault };
+  enum class Unreached { kNo, kUnknownName, kNoConnection };
   Kind kind = Kind::kOk;
   std::string body;
   std::string problem;                  ///< Never holds the URL, whose query may be secret.
   Shortage shortage = Shortage::kNone;  ///< If that is what the local fault was.
+  Unreached unreached = Unreached::kNo;
 
   [[nodiscard]] bool ok() const { return kind == Kind::kOk; }
   [[nodiscard]] Error error() const { return {problem, shortage}; }

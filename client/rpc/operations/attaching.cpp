@@ -8,7 +8,20 @@ namespace {
 // BOINC's error numbers.
 constexpr int kInProgress = -204;
 constexpr int kHttpError = -184;
+constexpr int kNoSuchPage = -224;
+constexpr int kUnknownHost = -113;
+constexpr int kNoConnection = -107;
 constexpr int kUnreadable = -112;
+constexpr int kAlreadyAttached = -130;
+constexpr int kOtherFailure = -1;
+
+/// The Manager's wizard has a page of its own for each.
+int error_number_of(const HttpResponse& response) {
+  if (response.ok()) return kUnreadable;
+  if (response.unreached == HttpResponse::Unreached::kUnknownName) return kUnknownHost;
+  if (response.unreached == HttpResponse::Unreached::kNoConnection) return kNoConnection;
+  return response.kind == HttpResponse::Kind::kPermanent ? kNoSuchPage : kHttpError;
+}
 
 std::string poll_error(std::string_view root, int number, std::string_view message) {
   xml::Writer out{root};
@@ -26,8 +39,10 @@ Result<std::string> config_reply(std::string_view page) {
         .add("web_rpc_url_base", config.web_rpc_url_base);
     out.add("min_passwd_length", config.min_password_length).flag("account_manager", config.account_manager);
     out.flag("uses_username", config.uses_username)
-        .flag("account_creation_disabled", config.account_creation_disabled);
-    protocol::encode(out, "terms_of_use", config.terms_of_use);
+        .flag("account_creation_disabled", config.account_creation_disabled)
+        .flag("client_account_creation_disabled", config.client_account_creation_disabled);
+    protocol::encode(out, "error_msg", config.error_message);
+    protocol::encode(out, "terms_of_use", protocol::terms_for_manager(config.terms_of_use));
     out.open("platforms");
     for (const std::string& platform : config.platforms)
       out.open("platform").add("platform_name", platform).close();
@@ -64,9 +79,7 @@ Result<std::string> start_web_call(Http& http, const WebCall& call, const rpc::C
   state->exchange = http.start(
       {.url = call.url(*base, request.operation)}, [call, &own = *state](const HttpResponse& response) {
         const auto reply = response.ok() ? call.reply(response.body) : fail("{}", response.problem);
-        own.answer =
-            reply ? *reply
-                  : poll_error(call.root, response.ok() ? kUnreadable : kHttpError, reply.error().message);
+        own.answer = reply ? *reply : poll_error(call.root, error_number_of(response), reply.error().message);
         own.exchange.reset();
       });
   return std::string{rpc::kSuccess};
@@ -117,6 +130,24 @@ void add_wizard_operations(rpc::Server& server, const Path& data_dir) {
   });
 }
 
+Result<> attach_as_asked(remote::Projects& projects, const xml::Element& arguments) {
+  // BOINC's tools act on these very words.
+  if (arguments.text_of("project_url").empty()) return fail("Missing URL");
+  if (arguments.text_of("authenticator").empty()) return fail("Missing authenticator");
+  STOKER_TRY(projects.attach(arguments.text_of("project_url"), arguments.text_of("authenticator"),
+                             arguments.text_of("project_name")));
+  return {};
+}
+
+std::string attach_reply(const Result<>& attached) {
+  xml::Writer out{"project_attach_reply"};
+  if (attached) return out.add("error_num", 0).finish();
+  const std::string& why = attached.error().message;
+  return out.add("message", why)
+      .add("error_num", why.starts_with("Already attached") ? kAlreadyAttached : kOtherFailure)
+      .finish();
+}
+
 }  // namespace
 
 void add_attach_operations(rpc::Server& server, Parts& parts) {
@@ -129,18 +160,18 @@ void add_attach_operations(rpc::Server& server, Parts& parts) {
        config_reply});
   add_web_call(server, projects.http(), {"lookup_account", "account_out", lookup_url, account_reply});
   add_web_call(server, projects.http(), {"create_account", "account_out", creation_url, account_reply});
-  server.add("project_attach", rpc::Access::kPassword, [&](const rpc::Call& request) -> Result<std::string> {
-    const xml::Element& arguments = request.operation;
-    // BOINC's tools act on these very words.
-    if (arguments.text_of("project_url").empty()) return fail("Missing URL");
-    if (arguments.text_of("authenticator").empty()) return fail("Missing authenticator");
-    STOKER_TRY(projects.attach(arguments.text_of("project_url"), arguments.text_of("authenticator"),
-                               arguments.text_of("project_name")));
-    return std::string{rpc::kSuccess};
+  // Attaching is over by the time that it is answered. But the Manager ignores that answer, and believes the
+  // poll.
+  server.add("project_attach", rpc::Access::kPassword, [&](const rpc::Call& request) {
+    const Result<> attached = attach_as_asked(projects, request.operation);
+    request.kept["project_attach"] = attach_reply(attached);
+    return attached.map([] { return std::string{rpc::kSuccess}; });
   });
-  // Attaching is over by the time that it is answered.
-  server.add("project_attach_poll", rpc::Access::kPassword,
-             [](const rpc::Call&) { return Result<std::string>{poll_error("project_attach_reply", 0, "")}; });
+  server.add(
+      "project_attach_poll", rpc::Access::kPassword, [](const rpc::Call& request) -> Result<std::string> {
+        const auto kept = request.kept.find("project_attach");
+        return kept != request.kept.end() ? std::any_cast<std::string>(kept->second) : attach_reply({});
+      });
 }
 
 }  // namespace stoker::client::operations

@@ -30,6 +30,16 @@ Result<> abort_transfer(Project& project, const xml::Element& arguments) {
   return {};
 }
 
+Result<> set_own_share(Project& project, const xml::Element& arguments) {
+  constexpr double kLargestShare = 1e9;
+  const auto share = arguments.real_of("share");
+  if (arguments.find("share") != nullptr && (!share || *share < 0 || *share > kLargestShare))
+    return fail("a resource share is a number from 0 to {:.0f}, such as 100, and not \"{}\"", kLargestShare,
+                arguments.text_of("share"));
+  project.set_own_share(share);
+  return {};
+}
+
 void add_server_controls(rpc::Server& server, Parts& parts) {
   const std::pair<const char*, ProjectAction> actions[] = {
       {"project_update", calling(&Project::update)},
@@ -40,6 +50,7 @@ void add_server_controls(rpc::Server& server, Parts& parts) {
       {"project_reset", [](Project& project, const xml::Element&) { return project.reset(); }},
       {"project_detach",
        [&](Project& project, const xml::Element&) { return parts.projects.detach(project); }},
+      {"stoker_set_share", set_own_share},
       {"retry_file_transfer", retry_transfer},
       {"abort_file_transfer", abort_transfer},
   };

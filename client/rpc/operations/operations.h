@@ -45,6 +45,10 @@ void add_overview_operations(rpc::Server& server, Parts& parts);
 /// stoker_control: pause, resume, drain and abort.
 void add_steering_operation(rpc::Server& server, Parts& parts);
 
+class Stock;
+/// stoker_buffer and stoker_set_buffer.
+void add_buffer_operations(rpc::Server& server, Parts& parts, Stock& stock);
+
 /// Keeps the credit that a reply has just brought, for get_statistics.
 void note_credit(const remote::ProjectContext& project);
 

@@ -3,6 +3,7 @@
 
 #include "client/rpc/operations/operations.h"
 #include "client/runner/confinement.h"
+#include "sched/meaning.h"
 
 namespace stoker::client::operations {
 namespace {
@@ -107,6 +108,7 @@ void write_card(xml::Writer& out, const Parts& parts, const coproc::Device& card
   out.open("cards").add("id", to_string(card.id)).add("name", card.name);
   if (card.pci) out.add("pci", to_string(*card.pci));
   out.add("cause", name_of(told.summary.cause)).add("reason", to_string(told.summary));
+  encode(out, "meaning", std::string{meaning_of(told.summary.cause)});
   if (pause) out.add("pause", pause->text);
   encode(out, "temperature_celsius", reading.temperature_celsius);
   encode(out, "power_watts", reading.power_watts);

@@ -107,9 +107,28 @@ void write_transfer(xml::Writer& out, const ProjectRef& project, const TransferS
   out.close();
 }
 
-void write_server(xml::Writer& out, const ProjectRef& project, ServerInfo server, Time now) {
-  server.profile.project_name.clear();  // It has been written.
-  protocol::encode_fields(out, server.profile);
+/// Empty fields too, which BoincTasks would otherwise show as "undefined" or "NaN".
+void write_profile(xml::Writer& out, const protocol::Profile& profile) {
+  protocol::Profile::fields(profile, [&]<class Value>(std::string_view name, const Value& value) {
+    if constexpr (std::is_same_v<Value, std::string>) {
+      if (name != "project_name") out.add(name, value);
+    } else {
+      encode(out, name, value);
+    }
+  });
+}
+
+void write_share_origin(xml::Writer& out, const Parts& parts, const ProjectRef& project) {
+  const remote::Project* attached = parts.projects.find(project.url);
+  if (attached == nullptr) return;
+  out.flag("stoker_own_share", attached->context().state.own_share.has_value());
+  for (const sched::ShareRule& rule : parts.governor.settings().rules.shares) {
+    if (matches(rule.project, attached->context().for_scheduler()))
+      out.add("stoker_share_rule", to_string(rule.where));
+  }
+}
+
+void write_server(xml::Writer& out, const ProjectRef& project, const ServerInfo& server, Time now) {
   out.add("rpc_seqno", server.sequence_number)
       .add("hostid", server.host_id)
       .add("nrpc_failures", server.failures)
@@ -145,7 +164,7 @@ void write_server(xml::Writer& out, const ProjectRef& project, ServerInfo server
 
 void write_workunit(xml::Writer& out, const TaskInfo& task) {
   out.open("workunit").add("name", task.workunit);
-  if (!task.app.empty()) out.add("app_name", task.app);
+  out.add("app_name", task.app);  // At one that lacks it, BoincTasks stops reading.
   if (!task.command_line.empty()) out.add("command_line", task.command_line);
   for (const protocol::FileRef& input : task.inputs) encode(out, "file_ref", input);
   if (const auto& estimates = task.estimates) {
@@ -164,9 +183,12 @@ void write_project(xml::Writer& out, const Parts& parts, const ProjectRef& proje
       .add("resource_share", project.resource_share)
       .add("disk_usage", disk_used_by(parts, project).count)
       .add("duration_correction_factor", 1.0)
+      .add("rec", parts.engine.scheduler().recent_credit(project.url))
       .flag("suspended_via_gui", project.suspended);
-  if (auto server = project.source->server())
-    write_server(out, project, std::move(*server), parts.loop.now());
+  const auto server = project.source->server();
+  write_profile(out, server ? server->profile : protocol::Profile{});
+  if (server) write_server(out, project, *server, parts.loop.now());
+  write_share_origin(out, parts, project);
   out.close();
 }
 

@@ -1,6 +1,7 @@
 // A GUI reads a file, and writes back only the elements that it knows. So a file that a person wrote is
 // copied to NAME.bak before a GUI's version takes its place.
 #include "client/rpc/operations/operations.h"
+#include "client/settings/edit.h"
 
 namespace stoker::client::operations {
 namespace {
@@ -36,22 +37,17 @@ Result<std::string> read_plain(const Path& file) {
 
 /// Without `content`, removes the file.
 Result<> write_settings(const Path& file, const xml::Element* content) {
-  mode_t mode = 0666;
   if (path_exists(file)) {
     const auto old = read_file(file);
     STOKER_TRY(old);
     std::error_code error;
-    mode =
+    const auto mode =
         static_cast<mode_t>(std::filesystem::status(file, error).permissions());  // It may hold a password.
     const Path copy = file.native() + ".bak";
     if (read_plain(file) != *old || !path_exists(copy)) STOKER_TRY(replace_file(copy, *old, mode));
   }
   if (content == nullptr) return remove_tree(file);
-  // Debian's files are links into /etc, and must stay so.
-  std::error_code error;
-  const Path target = std::filesystem::weakly_canonical(file, error);
-  const std::string text = plain_xml(*content);
-  return target == file ? replace_file(file, text, mode) : write_file(file, text, mode);
+  return rewrite_settings_file(file, plain_xml(*content));
 }
 
 Result<> take_settings(const Path& file, const xml::Element& arguments, std::string_view root) {
@@ -125,8 +121,10 @@ void add_file_operations(rpc::Server& server, Parts& parts) {
   });
   add_action(server, "set_cc_config",
              [=](const xml::Element& arguments) { return take_settings(options, arguments, "cc_config"); });
-  add_reading(server, "get_global_prefs_override",
-              [=](const xml::Element&) { return read_plain(overrides); });
+  add_reading(server, "get_global_prefs_override", [=](const xml::Element&) {
+    // BoincTasks acts on these very words.
+    return path_exists(overrides) ? read_plain(overrides) : fail("no prefs override file");
+  });
   add_action(server, "set_global_prefs_override", [=](const xml::Element& arguments) {
     return take_settings(overrides, arguments, "global_preferences");
   });

@@ -16,6 +16,7 @@ struct Order {
 
 std::optional<Verb> read_verb(std::string_view word) {
   for (const auto& [name, verb] : {std::pair{"pause", Verb::kPause},
+                                   {"suspend", Verb::kPause},
                                    {"resume", Verb::kResume},
                                    {"drain", Verb::kDrain},
                                    {"abort", Verb::kAbort}}) {

@@ -1,6 +1,7 @@
 #include "client/rpc/operations/why_rpc.h"
 
 #include "base/xml/writer.h"
+#include "sched/meaning.h"
 
 namespace stoker::client {
 namespace {
@@ -13,6 +14,8 @@ void add_quantity(xml::Writer& out, const std::string& name, const sched::Quanti
 
 void add_reason(xml::Writer& out, std::string_view about, const sched::Reason& reason) {
   out.add("about", about).add("cause", name_of(reason.cause)).add("text", to_string(reason));
+  if (const std::string_view meaning = meaning_of(reason.cause); !meaning.empty())
+    out.add("meaning", meaning);
   add_quantity(out, "need", reason.need);
   add_quantity(out, "have", reason.have);
   if (reason.where) out.add("file", reason.where->file).add("line", reason.where->line);

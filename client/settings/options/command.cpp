@@ -30,14 +30,20 @@ void declare(CLI::App& app, const Option& option) {
 void declare(CLI::App& app, const Command& command) {
   app.footer(command.footer);
   for (const Option& option : command.options) declare(app, option);
-  for (const Command& inner : command.subcommands)
-    declare(*app.add_subcommand(inner.name, inner.help), inner);
+  for (const Command& inner : command.subcommands) {
+    CLI::App& declared = *app.add_subcommand(inner.name, inner.help);
+    for (const std::string& alias : inner.aliases) declared.alias(alias);
+    declare(declared, inner);
+  }
   app.require_subcommand(0, 1);
 }
 
 Failure unknown_subcommand(const Command& command, std::string_view typed) {
   std::vector<std::string_view> names;
-  for (const Command& inner : command.subcommands) names.emplace_back(inner.name);
+  for (const Command& inner : command.subcommands) {
+    names.emplace_back(inner.name);
+    names.insert(names.end(), inner.aliases.begin(), inner.aliases.end());
+  }
   const auto meant = closest_name(typed, names);
   return fail("there is no command \"{}\"; {}", typed,
               meant ? fmt::format("did you mean \"{}\"?", *meant) : "--help lists them");
@@ -80,7 +86,9 @@ Result<int> parse_and_run(const Command& program, std::vector<std::string> argum
 }  // namespace
 
 const Command* Command::subcommand(std::string_view wanted) const {
-  const auto found = std::ranges::find(subcommands, wanted, &Command::name);
+  const auto found = std::ranges::find_if(subcommands, [&](const Command& inner) {
+    return inner.name == wanted || std::ranges::count(inner.aliases, wanted) > 0;
+  });
   return found == subcommands.end() ? nullptr : &*found;
 }
 

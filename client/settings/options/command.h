@@ -35,7 +35,8 @@ struct Command {
   /// If set, receives all that follows `--`.
   std::vector<std::string>* after_dashes = nullptr;
   std::string footer;
-  std::string needed_after_dashes;  ///< "COMMAND", if something must follow `--`.
+  std::string needed_after_dashes;   ///< "COMMAND", if something must follow `--`.
+  std::vector<std::string> aliases;  ///< Other names that users may know it by, such as BOINC's.
 
   /// Null if there is none of that name.
   [[nodiscard]] const Command* subcommand(std::string_view wanted) const;

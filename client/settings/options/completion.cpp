@@ -17,7 +17,11 @@ std::string completions(const Command& program, std::span<const std::string> wor
   const auto offer = [&](std::string_view name, std::string_view help) {
     if (name.starts_with(typed)) lines += fmt::format("{}\t{}\n", name, help);
   };
-  for (const Command& inner : command->subcommands) offer(inner.name, inner.help);
+  for (const Command& inner : command->subcommands) {
+    offer(inner.name, inner.help);
+    if (typed.empty() || inner.name.starts_with(typed)) continue;
+    for (const std::string& alias : inner.aliases) offer(alias, inner.help);
+  }
   if (!typed.starts_with('-')) return lines;
   for (const Option& option : command->options) {
     for (const std::string_view name : split(option.name, ',')) offer(name, option.help);

@@ -50,8 +50,9 @@ std::string subcommand_sections(const Command& outer, const std::string& outer_n
   std::string text;
   for (const Command& command : outer.subcommands) {
     const std::string name = outer_name + " " + command.name;
-    text += fmt::format(".SS {}\n{}.PP\n{}\n{}{}", name, synopsis(command, name), as_roff(command.help),
-                        details(command), subcommand_sections(command, name));
+    const std::string also = command.aliases.empty() ? "" : ". Also called " + join(command.aliases, " or ");
+    text += fmt::format(".SS {}\n{}.PP\n{}\n{}{}", name, synopsis(command, name),
+                        as_roff(command.help + also), details(command), subcommand_sections(command, name));
   }
   return text;
 }
