@@ -101,7 +101,8 @@ std::optional<std::string_view> closest_name(std::string_view typed,
   std::optional<std::string_view> closest;
   std::size_t least = std::max<std::size_t>(2, typed.size() / 3) + 1;
   for (const std::string_view name : names) {
-    const std::size_t distance = edit_distance(lower_case(typed), lower_case(name));
+    std::size_t distance = edit_distance(lower_case(typed), lower_case(name));
+    if (distance == 2 && std::ranges::is_permutation(typed, name)) distance = 1;  // Two letters swapped.
     if (distance < least) {
       least = distance;
       closest = name;

@@ -137,6 +137,11 @@ const xml::Fields<StokerConfig>& StokerConfig::fields() {
       {{"metrics_port", "Serve Prometheus metrics on this port of 127.0.0.1. 0 is off.", 0, 65535},
        &S::metrics_port},
       {repeated("hook", "A program of yours to run when a card or an app is in trouble."), &S::hooks},
+      {{"history_days", "How long the history keeps each task. 0 switches the history off.", 0, 3650},
+       &S::history_days},
+      {{"history_megabytes", "The history's greatest size. The oldest tasks go first, and their totals stay.",
+        1, 65536},
+       &S::history_megabytes},
   };
   return table;
 }

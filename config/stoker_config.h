@@ -85,6 +85,8 @@ struct StokerConfig {
   std::vector<WorkChoice> unconfined;
   int metrics_port = 0;
   std::vector<HookSettings> hooks;
+  int history_days = 365;
+  int history_megabytes = 64;
 
   [[nodiscard]] static const xml::Fields<StokerConfig>& fields();
 };

@@ -184,6 +184,7 @@ struct Reading {
   std::optional<double> utilisation;  ///< From 0 to 1.
   std::optional<Bytes> free_memory;
   std::vector<CardUser> users;
+  std::optional<double> energy_joules;  ///< A counter, which starts again when the driver does.
   bool operator==(const Reading&) const = default;
 };
 

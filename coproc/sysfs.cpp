@@ -92,7 +92,8 @@ Reading SysfsSensors::read(const PciAddress& address, Seconds now, Bytes memory)
                   .power_watts = number_in(card / "hwmon/hwmon*/power1_{average,input}", 1e-6),
                   .utilisation = number_in(card / "gpu_busy_percent", 1e-2),
                   .free_memory = amd.free,
-                  .users = users(address, amd.pooled)};
+                  .users = users(address, amd.pooled),
+                  .energy_joules = number_in(card / "hwmon/hwmon*/energy[12]_input", 1e-6)};
 
   const auto microwatts = rate(card / "hwmon/hwmon*/energy[12]_input", now);
   if (!reading.power_watts && microwatts) reading.power_watts = *microwatts * 1e-6;

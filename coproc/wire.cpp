@@ -105,7 +105,8 @@ STOKER_JSON_STRUCT(Report, source, library, icd_files, outcome, detail, code, cu
                    closed_nodes, nvidia_module_version)
 STOKER_JSON_STRUCT(Sightings, reports, cuda_visible_devices)
 STOKER_JSON_STRUCT(CardUser, pid, memory)
-STOKER_JSON_STRUCT(Reading, device, temperature_celsius, power_watts, utilisation, free_memory, users)
+STOKER_JSON_STRUCT(Reading, device, temperature_celsius, power_watts, utilisation, free_memory, users,
+                   energy_joules)
 STOKER_JSON_STRUCT(ParkingLoad, most, cards, pids)
 STOKER_JSON_STRUCT(ParkingOrder, verb, size, cards, pids, ahead)
 STOKER_JSON_STRUCT(ParkingAnswer, kind, size, why, lasting)

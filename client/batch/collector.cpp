@@ -85,6 +85,13 @@ Result<> LocalCollector::finish(TaskId task, const Collection& collection) {
   queue_.forget(task);
   note_changed_files(*own.offer, collection);
   if (!retried) {
+    if (engine_.on_task_ended) {
+      const std::string local{kLocalUrl};
+      engine_.on_task_ended({{local, local, own.offer->app_name, own.offer->request.name, own.name},
+                             outcome,
+                             join(delivery.last_words, "\n"),
+                             delivery.place() / "stderr.txt"});
+    }
     hooks_.ended(*own.offer, {row.short_name(), delivery.place(), outcome, delivery.last_words, row.replaces,
                               delivery.keeps_slot});
     return {};

@@ -223,6 +223,7 @@ TaskInfo LocalProject::info_of(TaskId task) const {
           .id = task,
           .suspended = own.row.suspended,
           .app = own.offer->app_name,
+          .batch = own.offer->request.name,
           .platform = protocol::primary_platform(),
           .workunit = name};
 }

@@ -8,6 +8,7 @@ target_link_libraries(
           stoker_check
           stoker_settings
           stoker_core
+          stoker_history
           stoker_switching
           stoker_tuning
           stoker_protocol

@@ -18,19 +18,6 @@ struct ListFlags : ReportFlags {
   bool active = false;
 };
 
-/// The first row is the heading. Columns that are empty below it are left out.
-std::string headed_table(TableRows rows, std::string_view if_empty) {
-  if (rows.size() == 1) return fmt::format("{}\n", if_empty);
-  for (std::size_t column = rows.front().size(); column-- > 0;) {
-    if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return !row[column].empty(); }))
-      continue;
-    for (auto& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
-  }
-  const std::string table = format_table(rows);
-  const std::size_t heading = table.find('\n');
-  return Palette{}(Palette::Tone::kBold, table.substr(0, heading)) + table.substr(heading);
-}
-
 std::string task_table(const xml::Element& report) {
   // Those with a process come first, and then the most urgent.
   std::multimap<std::pair<bool, double>, const xml::Element*> ordered;

@@ -8,6 +8,7 @@
 #include "client/cli/devices.h"
 #include "client/cli/doctor.h"
 #include "client/cli/export.h"
+#include "client/cli/history.h"
 #include "client/cli/lists.h"
 #include "client/cli/log.h"
 #include "client/cli/new.h"
@@ -15,6 +16,7 @@
 #include "client/cli/retry.h"
 #include "client/cli/run.h"
 #include "client/cli/simulate.h"
+#include "client/cli/stats.h"
 #include "client/cli/status.h"
 #include "client/cli/submit.h"
 #include "client/cli/sweep.h"
@@ -35,6 +37,8 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(projects_command());
   program.subcommands.push_back(transfers_command());
   program.subcommands.push_back(log_command());
+  program.subcommands.push_back(history_command());
+  program.subcommands.push_back(stats_command());
   program.subcommands.push_back(why_command());
   program.subcommands.push_back(tuning_command());
   program.subcommands.push_back(pause_command());

@@ -1,5 +1,7 @@
 #include "client/cli/quantities.h"
 
+#include <ctime>
+
 #include "base/text.h"
 
 namespace stoker::client {
@@ -17,6 +19,18 @@ std::optional<double> seconds_in_unit(std::string_view unit) {
     }
   }
   return std::nullopt;
+}
+
+Time local_time(std::tm parts) {
+  parts.tm_isdst = -1;
+  return from_unix(static_cast<double>(std::mktime(&parts)));
+}
+
+Period whole_day(const std::tm& date, int days_later = 0) {
+  std::tm day{.tm_mday = date.tm_mday + days_later, .tm_mon = date.tm_mon, .tm_year = date.tm_year};
+  const Time from = local_time(day);
+  ++day.tm_mday;
+  return {from, local_time(day) - Seconds{0.001}};
 }
 
 }  // namespace
@@ -49,6 +63,35 @@ Result<Bytes> read_size(std::string_view flag, std::string_view typed) {
     size *= 1024;
   }
   return fail("{} cannot be \"{}\"; write a size such as 512M or 8G", flag, typed);
+}
+
+Result<Period> read_period(std::string_view flag, std::string_view typed, Time now) {
+  const std::string text = lower_case(trim(typed));
+  std::tm parts{};
+  if (text == "today" || text == "yesterday") {
+    const auto seconds = static_cast<std::time_t>(to_unix(now));
+    return whole_day(*::localtime_r(&seconds, &parts), text == "today" ? 0 : -1);
+  }
+  for (const std::string_view clock : {"", " %H:%M", " %H:%M:%S", "t%H:%M", "t%H:%M:%S"}) {
+    parts = {};
+    const char* rest = ::strptime(text.c_str(), fmt::format("%Y-%m-%d{}", clock).c_str(), &parts);
+    if (rest == nullptr || *rest != '\0') continue;
+    const std::chrono::year_month_day date{std::chrono::year{parts.tm_year + 1900} / (parts.tm_mon + 1) /
+                                           parts.tm_mday};
+    if (!date.ok() || parts.tm_year < 70) break;
+    return clock.empty() ? whole_day(parts) : Period{local_time(parts), local_time(parts)};
+  }
+  const auto ago = read_duration(flag, text.ends_with("ago") ? text.substr(0, text.size() - 3) : text);
+  if (ago) return Period{now - *ago, now - *ago};
+  return fail("{} cannot be \"{}\"; write 12h, 3d, today, yesterday, 2026-01-31 or \"2026-01-31 22:00\"",
+              flag, typed);
+}
+
+std::string energy_in_words(double joules) {
+  const double watt_hours = joules / 3600;
+  if (watt_hours < 1) return fmt::format("{:.{}f} J", joules, joules < 10 ? 1 : 0);
+  return watt_hours < 1000 ? fmt::format("{:.1f} Wh", watt_hours)
+                           : fmt::format("{:.2f} kWh", watt_hours / 1000);
 }
 
 }  // namespace stoker::client

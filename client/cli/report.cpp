@@ -63,6 +63,18 @@ std::string state_in_words(std::string_view state) {
   return std::string{state == "done" ? "ready to report" : state};
 }
 
+std::string headed_table(std::vector<std::vector<std::string>> rows, std::string_view if_empty) {
+  if (rows.size() == 1) return fmt::format("{}\n", if_empty);
+  for (std::size_t column = rows.front().size(); column-- > 0;) {
+    if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return !row[column].empty(); }))
+      continue;
+    for (auto& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+  }
+  const std::string table = format_table(rows);
+  const std::size_t heading = table.find('\n');
+  return Palette{}(Palette::Tone::kBold, table.substr(0, heading)) + table.substr(heading);
+}
+
 std::string task_counts_in(const xml::Element& project) {
   std::vector<std::string> parts;
   for (const xml::Element* counts : project.find_all("task_counts")) {

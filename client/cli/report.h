@@ -27,6 +27,9 @@ bool print_now(std::string_view text);
 [[nodiscard]] std::string span_in(const xml::Element& record, std::string_view field);
 [[nodiscard]] std::string size_in(const xml::Element& record, std::string_view field);
 
+/// The first row is the heading. Columns that are empty below it are left out.
+[[nodiscard]] std::string headed_table(std::vector<std::vector<std::string>> rows, std::string_view if_empty);
+
 /// BOINC's words for a task's state, where they are not those of the JSON: "ready to report" for "done".
 [[nodiscard]] std::string state_in_words(std::string_view state);
 /// "2 running, 40 waiting", or "no tasks".

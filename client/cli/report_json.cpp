@@ -34,6 +34,25 @@ JsonKeys batch_keys() {
          keys(kNumber, "submitted seconds_left total done failed cancelled running waiting paused held");
 }
 
+JsonKeys ended_task_keys() {
+  using enum KeyType;
+  return keys(kNumber, "id") +
+         keys(kText, "name project project_url app batch outcome message card_name setting") +
+         keys(kTexts, "cards") +
+         keys(kNumber,
+              "exit_status started ended run_seconds cpu_seconds at_once mps_percent tuning_gain "
+              "peak_memory_bytes energy_joules") +
+         keys(kFlag, "energy_estimated has_stderr");
+}
+
+JsonKeys sum_keys() {
+  using enum KeyType;
+  return keys(kNumber,
+              "tasks done failed aborted run_seconds seconds_per_task credit busy_share energy_joules "
+              "joules_per_task idle_energy_joules tuning_gain") +
+         keys(kFlag, "credit_estimated energy_estimated");
+}
+
 JsonKeys keys_of(ReportKind kind) {
   using enum KeyType;
   switch (kind) {
@@ -59,6 +78,15 @@ JsonKeys keys_of(ReportKind kind) {
              keys(kTexts, "still_paused");
     case ReportKind::kMessage:
       return keys(kNumber, "number time") + keys(kText, "project text") + keys(kFlag, "notice");
+    case ReportKind::kHistory:
+      return keys(kNumber, "total oldest energy_joules") + keys(kFlag, "energy_estimated") +
+             keys(kRecords, "tasks", ended_task_keys());
+    case ReportKind::kEndedTask: return ended_task_keys();
+    case ReportKind::kEndedTaskInFull:
+      return ended_task_keys() + keys(kNumber, "namesakes") + keys(kText, "stderr");
+    case ReportKind::kStats:
+      return keys(kRecords, "rows", keys(kText, "day card card_name project app") + sum_keys()) +
+             keys(kRecord, "total", sum_keys());
     case ReportKind::kLog: return keys(kRecords, "messages", keys_of(ReportKind::kMessage));
     case ReportKind::kBatches: return keys(kRecords, "batches", batch_keys());
     case ReportKind::kBatch:

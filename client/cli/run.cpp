@@ -121,8 +121,11 @@ class BatchRun {
       if (std::ranges::all_of(batch.app.versions, needs_card)) STOKER_TRY(waits_.check_cards());
       say(opening_line(batch, *admitted));
       waits_.start();
+      energy_.start(engine_.devices());
       watch_place();
       loop_.run();
+      energy_.stop();
+      tally_.energy = energy_.tracks();
       while (loop_.working()) loop_.wait();  // Results may still be on their way to their folders.
       memory_.save();
     }
@@ -214,6 +217,7 @@ class BatchRun {
   Engine& engine_ = core_.engine();
   claims::Claimant claimant_{loop_, engine_, log_};
   tuning::UserMemory memory_;
+  history::BatchEnergy energy_{loop_, engine_.shortages()};
   RunTally tally_;
   ProgressDisplay display_;
   WaitReporter waits_;

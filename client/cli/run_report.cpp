@@ -6,13 +6,14 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "client/cli/quantities.h"
 #include "client/cli/tuning_report.h"
 
 namespace stoker::client {
 namespace {
 
 /// `intervals` are in order of their start.
-CardUse use_of(const coproc::Device* card, std::span<const BusyInterval> intervals) {
+CardUse use_of(const coproc::Device* card, std::span<const BusyInterval> intervals, const RunTally& tally) {
   std::set<TaskId> tasks;
   Seconds busy{};
   Instant covered = intervals.front().from;
@@ -26,7 +27,17 @@ CardUse use_of(const coproc::Device* card, std::span<const BusyInterval> interva
     covered = std::max(covered, interval.to);
   }
   const Seconds window = last_end - intervals.front().from;
-  return {card, tasks.size(), window.count() > 0 ? busy / window : 0};
+  const auto track = card != nullptr ? tally.energy.find(card->id) : tally.energy.end();
+  return {
+      card, tasks.size(), window.count() > 0 ? busy / window : 0,
+      track != tally.energy.end() ? track->second.between(intervals.front().from, last_end) : std::nullopt};
+}
+
+std::string energy_cell(const CardUse& use) {
+  if (!use.energy) return "";
+  const char* mark = use.energy->counted ? "" : "~";
+  return fmt::format("{0}{1}, {0}{2} a task", mark, energy_in_words(use.energy->joules),
+                     energy_in_words(use.energy->joules / static_cast<double>(use.tasks)));
 }
 
 std::string describe_failure(const LocalResult& failure) {
@@ -56,12 +67,13 @@ std::string describe_sharing(const RunTally& tally) {
 
 }  // namespace
 
-std::vector<CardUse> card_use(std::vector<BusyInterval> intervals, std::span<const coproc::Device> devices) {
+std::vector<CardUse> card_use(const RunTally& tally, std::span<const coproc::Device> devices) {
+  std::vector<BusyInterval> intervals = tally.intervals;
   if (intervals.empty()) return {};
   std::ranges::sort(intervals, {}, &BusyInterval::from);
   std::vector<CardUse> uses;
-  for (const coproc::Device& device : devices) uses.push_back(use_of(&device, intervals));
-  uses.push_back(use_of(nullptr, intervals));
+  for (const coproc::Device& device : devices) uses.push_back(use_of(&device, intervals, tally));
+  uses.push_back(use_of(nullptr, intervals, tally));
   std::erase_if(uses, [](const CardUse& use) { return use.tasks == 0; });
   return uses;
 }
@@ -70,9 +82,12 @@ std::string run_summary(const RunTally& tally, std::span<const coproc::Device> d
   std::string text;
   for (const LocalResult& failure : tally.failures) text += "\n" + describe_failure(failure);
   std::vector<std::vector<std::string>> rows{{"DEVICE", "TASKS", "BUSY"}};
-  for (const CardUse& use : card_use(tally.intervals, devices)) {
+  for (const CardUse& use : card_use(tally, devices)) {
     rows.push_back({use.card != nullptr ? label(*use.card) : "CPU", std::to_string(use.tasks),
                     fmt::format("{:.1f}%", 100 * use.busy_share)});
+    if (!use.energy) continue;
+    rows.front().resize(4, "ENERGY");
+    rows.back().push_back(energy_cell(use));
   }
   if (rows.size() > 1) text += "\n" + format_table(rows) + "\n" + describe_sharing(tally);
   text += fmt::format("{} done, {} failed", tally.succeeded, tally.failures.size());
@@ -89,11 +104,13 @@ std::string run_summary_json(const RunTally& tally, std::span<const coproc::Devi
   Json report{{"done", tally.succeeded},  {"skipped", tally.admitted.done},
               {"left", tally.left()},     {"seconds", tally.elapsed.count()},
               {"devices", Json::array()}, {"failures", Json::array()}};
-  for (const CardUse& use : card_use(tally.intervals, devices)) {
+  for (const CardUse& use : card_use(tally, devices)) {
     report["devices"].push_back({{"id", use.card != nullptr ? Json(to_string(use.card->id)) : Json()},
                                  {"name", use.card != nullptr ? label(*use.card) : "CPU"},
                                  {"tasks", use.tasks},
-                                 {"busy_share", use.busy_share}});
+                                 {"busy_share", use.busy_share},
+                                 {"energy_joules", use.energy ? Json(use.energy->joules) : Json()},
+                                 {"energy_estimated", use.energy && !use.energy->counted}});
   }
   report["per_card"] = tally.per_card ? Json(*tally.per_card) : Json();
   report["tuning"] = Json::array();

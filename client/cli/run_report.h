@@ -4,6 +4,7 @@
 #include <span>
 
 #include "client/batch/project.h"
+#include "client/history/cards/batch_energy.h"
 
 namespace stoker::client {
 
@@ -12,6 +13,7 @@ struct RunTally {
   std::size_t succeeded = 0;
   std::vector<LocalResult> failures;
   std::vector<BusyInterval> intervals;
+  std::map<coproc::DeviceId, history::EnergyTrack> energy;
   Seconds elapsed{};
   std::optional<int> per_card;
   std::vector<sched::TuningReport> tuning;  ///< Of the batch's own versions.
@@ -25,11 +27,11 @@ struct CardUse {
   std::size_t tasks = 0;
   /// The part of the time, from the batch's first start to its last end, in which some task held the card.
   double busy_share = 0;
+  std::optional<history::Energy> energy;  ///< All that the card used in that time.
 };
 
 /// For each card that ran anything, in the order of `devices`.
-[[nodiscard]] std::vector<CardUse> card_use(std::vector<BusyInterval> intervals,
-                                            std::span<const coproc::Device> devices);
+[[nodiscard]] std::vector<CardUse> card_use(const RunTally& tally, std::span<const coproc::Device> devices);
 
 [[nodiscard]] std::string run_summary(const RunTally& tally, std::span<const coproc::Device> devices);
 [[nodiscard]] std::string run_summary_json(const RunTally& tally, std::span<const coproc::Device> devices);

@@ -6,6 +6,7 @@ target_link_libraries(
           stoker_operations
           stoker_core
           stoker_check
+          stoker_history
           stoker_hooks
           stoker_metrics
           stoker_switching

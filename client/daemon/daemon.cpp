@@ -37,8 +37,11 @@ Daemon::Daemon(Loop& loop, Store& store, Path data_dir, const DaemonFlags& flags
       log_.notice("{}", opened.error().message);
     open_metrics();
     alarms_.review();
+    const config::StokerConfig& own = governor_.settings().stoker;
+    recorder_.set_bounds({std::chrono::days{own.history_days}, mib(own.history_megabytes)});
   };
   core_.on_devices = [this] {
+    recorder_.take_devices();
     if (projects_) projects_->reconsider();
     alarms_.review();
     note_unmatched_rules();
@@ -96,6 +99,8 @@ Result<> Daemon::open_projects() {
   projects_->http().count_with([this](Bytes up, Bytes down) { traffic_.add(up, down); });
   projects_->on_reply = [this](const remote::ProjectContext& project) {
     operations::note_credit(project);
+    recorder_.take_credit({project.name(), project.account.master_url, project.state.host_id,
+                           project.state.profile.host_total_credit, loop_.now()});
     note_unmatched_rules();
   };
   projects_->on_idle = [this] {
@@ -173,8 +178,10 @@ void Daemon::quit() {
   projects_->stop();
   core_.stop([this] {
     (void)tuning_.save();
-    stopped_ = true;
-    loop_.stop();
+    recorder_.close([this] {
+      stopped_ = true;
+      loop_.stop();
+    });
   });
 }
 

@@ -8,6 +8,7 @@
 #include "client/daemon/journal.h"
 #include "client/daemon/log_file.h"
 #include "client/daemon/metrics/exporter.h"
+#include "client/history/recorder.h"
 #include "client/hooks/alarms.h"
 #include "client/host/host.h"
 #include "client/project/projects.h"
@@ -55,6 +56,8 @@ class Daemon {
   claims::Lender lender_{loop_, engine_, log_};
   Submitter submitter_{loop_, store_, engine_, core_.batches(), data_dir_};
   tuning::DaemonMemory tuning_{loop_, store_, engine_};
+  history::Archive archive_{loop_, data_dir_, log_};
+  history::Recorder recorder_{loop_, engine_, archive_};
   operations::Stock stock_{loop_, store_, governor_};
   LogFiles log_files_;
   std::vector<Diagnostic> unmatched_;

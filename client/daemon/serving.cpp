@@ -4,6 +4,7 @@
 #include "client/daemon/daemon.h"
 #include "client/daemon/log_rpc.h"
 #include "client/daemon/remote_settings.h"
+#include "client/history/operations.h"
 #include "client/rpc/operations/why_rpc.h"
 #include "client/settings/check/listing.h"
 #include "client/tuning/tuning_rpc.h"
@@ -20,6 +21,7 @@ Result<> Daemon::open_rpc() {
   add_batch_operations(rpc_, loop_, store_, engine_, core_.batches());
   add_why_operation(rpc_, loop_, engine_.scheduler());
   tuning::add_operations(rpc_, engine_, tuning_);
+  history::add_operations(rpc_, loop_, recorder_, archive_);
   add_log_operations(rpc_, journal_);
   add_own_operations();
   return open_port();

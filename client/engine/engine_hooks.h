@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/ids.h"
-#include "client/engine/outcome.h"
+#include "client/engine/ended_task.h"
 #include "coproc/device.h"
 #include "sched/plan.h"
 
@@ -23,6 +23,12 @@ struct EngineHooks {
   std::function<void(const BusyInterval&)> on_busy_interval;
   /// Called when a task that had been given these cards, or only CPUs, has ended for good.
   std::function<void(Outcome::Kind, const std::vector<coproc::DeviceId>& cards)> on_outcome;
+  /// Called when a task begins to compute on the cards of its Start, or on CPUs; and when it ceases to, also
+  /// for a pause.
+  std::function<void(const sched::Start&, const TaskLabel&)> on_work_began;
+  std::function<void(TaskId)> on_work_ceased;
+  /// Called by the task's source.
+  std::function<void(EndedTask)> on_task_ended;
   /// Called when a task fails on a card, which may be the first sign that the card has gone.
   std::function<void()> on_failure_on_card;
   /// Gets each notice that has a Notice::set_aside.

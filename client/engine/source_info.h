@@ -26,6 +26,7 @@ struct TaskInfo {
   Time deadline;
 
   std::string_view app;
+  std::string_view batch;
   std::string_view platform;
   int version_number = 0;
   std::string_view plan_class;

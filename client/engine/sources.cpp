@@ -51,6 +51,16 @@ Result<Launch> Sources::describe(const sched::Start& start, std::span<const copr
   return describe(beside, devices);
 }
 
+TaskLabel Sources::label_of(TaskId task) const {
+  const WorkSource* source = source_of(task);
+  if (source == nullptr) return {};
+  SourceInfo project = source->info();
+  const std::string& name = records_.find(task)->name;
+  const TaskInfo info = source->find_task(name).value_or(TaskInfo{});
+  return {std::move(project.name), std::move(project.url), std::string{info.app}, std::string{info.batch},
+          name};
+}
+
 Log Sources::log_about(TaskId task) const {
   const OfferedTask* offered = records_.find(task);
   return offered == nullptr ? log_ : log_.about(projects_.at(offered->project).name, offered->name);

@@ -29,6 +29,8 @@ class Sources {
   /// Asks the task's source what to run on these cards. The slot and the checkpoint are left to the caller.
   [[nodiscard]] Result<Launch> describe(const sched::Start& start,
                                         std::span<const coproc::Device> devices) const;
+  /// Empty if the task has been removed.
+  [[nodiscard]] TaskLabel label_of(TaskId task) const;
   [[nodiscard]] Log log_about(TaskId task) const;
 
  private:

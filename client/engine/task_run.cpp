@@ -32,6 +32,7 @@ void TaskRun::take(const run::Event& event) {
   const Instant now = context_.loop.uptime();
   run::Step step = run::step(state_, event, now);
   const bool was_busy = run::holds_cards(state_);
+  const bool loaded_cards = run::loads_cards(state_);
   state_ = std::move(step.next);
   step.deadline ? deadline_.start(*step.deadline - now) : deadline_.stop();
   if (std::holds_alternative<event::Exited>(event)) process_.reset();
@@ -39,6 +40,10 @@ void TaskRun::take(const run::Event& event) {
   if (!was_busy && run::holds_cards(state_)) busy_since_ = now;
   if (was_busy && !run::holds_cards(state_) && context_.hooks.on_busy_interval)
     context_.hooks.on_busy_interval(busy_interval());
+  const EngineHooks& hooks = context_.hooks;
+  if (loaded_cards && !run::loads_cards(state_) && hooks.on_work_ceased) hooks.on_work_ceased(id_);
+  if (!loaded_cards && run::loads_cards(state_) && hooks.on_work_began)
+    hooks.on_work_began(start_, context_.sources.label_of(id_));
   for (const run::Effect& effect : step.effects)
     std::visit([this](const auto& own) { carry_out(own); }, effect);
 }

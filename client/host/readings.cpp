@@ -2,6 +2,8 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
+
 #include "client/loop/lifeline.h"
 #include "client/loop/watch.h"
 #include "coproc/wire.h"
@@ -26,6 +28,7 @@ class LiveReadings::Feed {
   }
 
   [[nodiscard]] const std::vector<coproc::Reading>& latest() const { return latest_; }
+  [[nodiscard]] bool heard() const { return heard_; }
 
   void hurry() {
     if (probe_ && !waiting_) timer_.start();
@@ -66,6 +69,7 @@ class LiveReadings::Feed {
   void publish(std::vector<coproc::Reading> readings, Seconds next) {
     latest_ = std::move(readings);
     waiting_ = false;
+    heard_ = true;
     timer_.start(next);
     owner_.tell();
   }
@@ -76,6 +80,7 @@ class LiveReadings::Feed {
   std::optional<coproc::ProbeProcess> probe_;
   Watch watch_;
   bool waiting_ = false;
+  bool heard_ = false;
   std::vector<coproc::Reading> latest_;
   Lifeline lifeline_;
 };
@@ -106,6 +111,10 @@ void LiveReadings::set_wanted(bool wanted) {
 void LiveReadings::set_hurried(bool hurried) {
   if (std::exchange(hurried_, hurried) || !hurried) return;
   for (const auto& feed : feeds_) feed->hurry();
+}
+
+bool LiveReadings::has_heard_all() const {
+  return std::ranges::all_of(feeds_, [](const auto& feed) { return feed->heard(); });
 }
 
 void LiveReadings::restart() {

@@ -28,6 +28,9 @@ class LiveReadings {
   /// While it is on, they come four times a second.
   void set_hurried(bool hurried);
 
+  /// Whether every probe has answered, or failed to, since they were last wanted.
+  [[nodiscard]] bool has_heard_all() const;
+
  private:
   class Feed;
   using Requests = std::vector<std::vector<std::string>>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/project/ended.h"
 #include "client/protocol/app_text.h"
 
 namespace stoker::client::remote {
@@ -123,6 +124,7 @@ void TaskList::end(const ProjectTask& task, protocol::Ending ending) {
   });
   table_.update(task);
   announce({task.order.name});
+  tell_history(project_, task);
   on_ended(*task.ending);
 }
 
@@ -134,10 +136,12 @@ void TaskList::refuse(const ProjectTask& task, protocol::TaskState state, int ex
 }
 
 void TaskList::set_reportable(const ProjectTask& task, protocol::Ending ending) {
+  const bool has_turned = ending.state != task.ending->state;
   edit(task, [&](ProjectTask& own) {
     own.ending = std::move(ending);
     own.reportable = true;
   });
+  if (has_turned) tell_history(project_, task);
   table_.update(task);
   announce({task.order.name});
 }

@@ -163,6 +163,9 @@ Reading read_nvml(const Driver& driver, const std::string& uuid) {
   if (STOKER_CALL(driver, nvml, nvmlDeviceGetTemperature, whole, nvml::kGpuSensor, &value))
     reading.temperature_celsius = value;
   if (STOKER_CALL(driver, nvml, nvmlDeviceGetPowerUsage, whole, &value)) reading.power_watts = value / 1000.0;
+  unsigned long long millijoules = 0;
+  if (STOKER_CALL(driver, nvml, nvmlDeviceGetTotalEnergyConsumption, whole, &millijoules))
+    reading.energy_joules = static_cast<double>(millijoules) / 1000;
   nvml::Utilisation rates{};
   if (STOKER_CALL(driver, nvml, nvmlDeviceGetUtilizationRates, card, &rates))
     reading.utilisation = rates.gpu / 100.0;

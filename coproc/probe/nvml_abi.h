@@ -82,6 +82,7 @@ using nvmlDeviceGetNvLinkState = Status(Card* card, unsigned link, int* active);
 using nvmlDeviceGetNvLinkRemotePciInfo_v2 = Status(Card* card, unsigned link, PciInfo* info);
 using nvmlDeviceGetTemperature = Status(Card* card, int sensor, unsigned* celsius);
 using nvmlDeviceGetPowerUsage = Status(Card* card, unsigned* milliwatts);
+using nvmlDeviceGetTotalEnergyConsumption = Status(Card* card, unsigned long long* millijoules);
 using nvmlDeviceGetUtilizationRates = Status(Card* card, Utilisation* rates);
 using nvmlDeviceGetComputeRunningProcesses = Status(Card* card, unsigned* count, ProcessV1* list);
 using nvmlDeviceGetGraphicsRunningProcesses = Status(Card* card, unsigned* count, ProcessV1* list);

@@ -18,10 +18,10 @@ from pathlib import Path
 from harness import Failure, Skip
 from harness.host import TESTS, Host
 from harness.report import Figures, print_table, show
-from measures import gpu, growth, handoff, idle, noop, polled, queue, sharing, sweep, table
+from measures import gpu, growth, handoff, history, idle, noop, polled, queue, sharing, sweep, table
 
 MEASURES = {"gpu": gpu, "sharing": sharing, "sweep": sweep, "handoff": handoff, "idle": idle, "queue": queue,
-            "polled": polled, "growth": growth, "noop": noop, "table": table}
+            "polled": polled, "growth": growth, "noop": noop, "table": table, "history": history}
 
 
 def at_least(least):
@@ -47,7 +47,7 @@ def parse():
     add("--dimension", choices=growth.DIMENSIONS, action="append", metavar="NAME",
         help=f"one of growth; may be repeated (default: {', '.join(growth.DIMENSIONS)})")
     add("--tasks", type=at_least(2), metavar="N",
-        help="for gpu (default: 30), handoff (31), polled (20000), noop (5000) and table (100000)")
+        help="for gpu (default: 30), handoff (31), polled (20000), noop (5000), table (100000) and history (300000)")
     add("--repeats", type=at_least(1), default=3, metavar="N", help="runs of a command in noop and table (default: 3)")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
     add("--build", type=Path, default=TESTS.parent / "build", metavar="DIR",

@@ -129,6 +129,7 @@ TEST(Abi, AgreesWithNvmlHeader) {
   SAME_CALL(nvml, nvmlDeviceGetNvLinkRemotePciInfo_v2);
   SAME_CALL(nvml, nvmlDeviceGetTemperature);
   SAME_CALL(nvml, nvmlDeviceGetPowerUsage);
+  SAME_CALL(nvml, nvmlDeviceGetTotalEnergyConsumption);
   SAME_CALL(nvml, nvmlDeviceGetUtilizationRates);
   SAME_CALL(nvml, nvmlDeviceGetComputeRunningProcesses_v3);
   SAME_CALL(nvml, nvmlDeviceGetGraphicsRunningProcesses_v3);

@@ -54,9 +54,10 @@ TEST(Sysfs, TurnsIntelsCountersIntoRates) {
     root.write(kCardFolder / "drm/card1/power/rc6_residency_ms", idle_ms);
     return sensors.read(kCardAddress, Seconds{seconds});
   };
-  EXPECT_EQ(read_at(10, "1000000", "7000"), Reading{});
-  EXPECT_EQ(read_at(12, "201000000", "7500"), (Reading{.power_watts = 100, .utilisation = 0.75}));
-  EXPECT_EQ(read_at(14, "5", "5"), Reading{});  // The counters started again.
+  EXPECT_EQ(read_at(10, "1000000", "7000"), Reading{.energy_joules = 1});
+  EXPECT_EQ(read_at(12, "201000000", "7500"),
+            (Reading{.power_watts = 100, .utilisation = 0.75, .energy_joules = 201}));
+  EXPECT_EQ(read_at(14, "0", "5"), Reading{.energy_joules = 0});  // The counters started again.
 }
 
 TEST(Sysfs, ADisplayIsAConnectorThatIsConnectedAndEnabled) {

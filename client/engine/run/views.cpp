@@ -44,6 +44,8 @@ bool holds_cards(const State& state) {
   return is_one_of<Computing, Parking>(state);
 }
 
+bool loads_cards(const State& state) { return holds_cards(state) && !std::holds_alternative<Halted>(state); }
+
 bool is_at_work(const State& state) { return is_one_of<Computing, Halted, Released>(state); }
 
 bool holds_up_shutdown(const State& state) {

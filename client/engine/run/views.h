@@ -27,6 +27,8 @@ enum class StoredPhase { kComputing = 0, kStandby = 1, kReleased = 2, kParked = 
 [[nodiscard]] bool is_booked(const State& state);
 /// Whether it holds the cards, or the CPUs, that it was given to compute on.
 [[nodiscard]] bool holds_cards(const State& state);
+/// Whether it does, and is not halted.
+[[nodiscard]] bool loads_cards(const State& state);
 /// Whether it may yet do work, so that its bounds apply. They do not while its video memory may be in its
 /// main memory.
 [[nodiscard]] bool is_at_work(const State& state);

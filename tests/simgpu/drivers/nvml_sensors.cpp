@@ -1,4 +1,6 @@
 // libnvidia-ml: readings that change. Each call reads rig.json afresh.
+#include <chrono>
+
 #include "nvml_state.h"
 #include "occupancy.h"
 
@@ -97,6 +99,15 @@ SIMGPU_EXPORT int nvmlDeviceGetTemperatureThreshold(Device device, int threshold
 
 SIMGPU_EXPORT int nvmlDeviceGetFanSpeed(Device device, unsigned* percent) {
   return with_card(device, percent, [](const Card&) { return not_supported; });
+}
+
+SIMGPU_EXPORT int nvmlDeviceGetTotalEnergyConsumption(Device device, unsigned long long* millijoules) {
+  return with_latest(device, millijoules, [&](const Card& card) -> int {
+    if (!card.energy_counter) return not_supported;
+    *millijoules = card.power_watts *
+                   (std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds{1});
+    return success;
+  });
 }
 
 SIMGPU_EXPORT int nvmlDeviceGetPowerUsage(Device device, unsigned* milliwatts) {

@@ -39,7 +39,7 @@ struct Card {
   unsigned compute_units = 0, lanes_per_unit = 0, clock_mhz = 0;
   int cc_major = 0, cc_minor = 0, peer_island = -1;
   bool cuda = false, nvml = false, integrated = false, gpudirect_rdma = false, ecc = false;
-  bool display_active = false, kernel_timeout = false;
+  bool display_active = false, kernel_timeout = false, energy_counter = false;
   ComputeMode compute_mode = ComputeMode::normal;
   unsigned minor_number = 0, temperature_c = 0, power_watts = 0, power_limit_watts = 0;
   unsigned utilization_percent = 0;

@@ -53,7 +53,7 @@ void from_json(const json& in, Card& out) {
   READ_ALL(id, vendor, kind, name, mig_parent, memory_bytes, reserved_bytes, vendor_id, pci_device_id,
            compute_units, lanes_per_unit, clock_mhz, peer_island, cuda, nvml, integrated, gpudirect_rdma, ecc,
            compute_mode, minor_number, temperature_c, power_watts, power_limit_watts, utilization_percent,
-           processes, display_active, kernel_timeout)
+           processes, display_active, kernel_timeout, energy_counter)
   out.uuid = read_uuid(in);
   std::string pci, capability;
   read(in, "pci", pci);

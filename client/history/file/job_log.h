@@ -1,0 +1,15 @@
+// BOINC's `job_log_PROJECT.txt`: a line for each task that has succeeded, which volunteers' own tools read.
+#pragma once
+
+#include <span>
+
+#include "client/history/entries.h"
+
+namespace stoker::client::history {
+
+/// A log that has reached this is renamed to `job_log_PROJECT.txt.1`, in place of the last such.
+constexpr Bytes kLargestJobLog = mib(32);
+
+[[nodiscard]] Result<> append_to_job_logs(const Path& data_dir, std::span<const Ended> tasks);
+
+}  // namespace stoker::client::history

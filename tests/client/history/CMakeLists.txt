@@ -1,0 +1,2 @@
+stoker_test(history stoker_history stoker_simgpu stoker_test_fakes)
+add_dependencies(test_history stoker_cli stokerd scripted_app)
