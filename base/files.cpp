@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/prefix.h"
@@ -51,9 +52,13 @@ Result<std::string> read_file(const Path& path) {
 
 Result<std::string> read_tail(const Path& path, std::size_t limit) {
   return open_regular(path, O_RDONLY).and_then([&](const UniqueFd& file) {
-    // In a shorter file the seek fails and leaves the position at the start.
-    ::lseek(file.get(), -static_cast<off_t>(limit), SEEK_END);
-    return read_rest(file, path);
+    // Reading on to the end could take for ever, behind an app that writes.
+    const auto size = static_cast<std::size_t>(std::max<off_t>(::lseek(file.get(), 0, SEEK_END), 0));
+    std::string tail(std::min(size, limit), '\0');
+    const auto from = static_cast<off_t>(size - tail.size());
+    const ssize_t count = TEMP_FAILURE_RETRY(::pread(file.get(), tail.data(), tail.size(), from));
+    if (count < 0) return Result<std::string>{fail_errno("read", path.native())};
+    return Result<std::string>{tail.substr(0, static_cast<std::size_t>(count))};
   });
 }
 
@@ -74,7 +79,10 @@ Result<> write_file(const Path& path, std::string_view content, mode_t mode) {
 
 Result<> replace_file(const Path& path, std::string_view content, mode_t mode) {
   const Path draft = path.native() + ".new";
-  STOKER_TRY(write_file(draft, content, mode));
+  // An app may have left a link or a FIFO under that name.
+  STOKER_TRY(create_file(draft, mode).and_then([&](const UniqueFd& file) {
+    return write_all(file, content, draft);
+  }));
   STOKER_TRY(sync_path(draft));
   STOKER_TRY(move_path(draft, path));
   return sync_path(path.has_parent_path() ? path.parent_path() : ".");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/app_reach.h"
 #include "base/xml/fields.h"
 
 namespace stoker::config {
@@ -183,11 +184,15 @@ const xml::Fields<AppInfo>& own_entry_fields() {
 
 std::vector<xml::FieldSpec> app_info_specs() { return xml::specs_of<own_entry_fields>(); }
 
+bool has_app_info(const Path& folder) {
+  return path_exists(folder / "app_info.xml") && !is_debris(folder / "app_info.xml");
+}
+
 AppInfo load_app_info(const Path& path) {
   AppInfo info;
   xml::Findings findings{path};
-  if (const auto text = read_file(path); !text) {
-    findings.mistakes.push_back({{path}, text.error().message, "make it readable"});
+  if (const auto text = read_settings_file(path); !text) {
+    findings.mistakes.push_back({{path}, text.error().message, mend_for_unread(path)});
   } else if (const auto root = xml::parse_root(*text, "app_info", findings)) {
     xml::read_fields(*root, own_entry_fields(), info, findings);
     for (const xml::Element* version : root->find_all("app_version"))

@@ -53,6 +53,10 @@ struct AppInfo {
   std::vector<xml::Unused> unused;
 };
 
+/// Whether the project whose folder this is runs the user's own programs. What an app has left under that
+/// name does not count, if no user would have written it.
+[[nodiscard]] bool has_app_info(const Path& folder);
+
 /// Also checks that the files are in the folder of `path`, and that each main program can be run.
 [[nodiscard]] AppInfo load_app_info(const Path& path);
 

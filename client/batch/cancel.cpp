@@ -34,7 +34,10 @@ Result<Cancelled> cancel_tasks(const std::string& prefix, LocalQueue& queue, Dat
   };
   STOKER_TRY(db.transaction(cancel_all));
   // One that has just failed would come back.
-  for (const LocalQueue::Offer& offer : cancelled.offers) offer->request.terms.retries = 0;
+  for (const LocalQueue::Offer& offer : cancelled.offers) {
+    offer->request.terms.retries = 0;
+    offer->cancelled = true;
+  }
   for (const TaskId task : begun) engine.abort_task(task, boinc::kAbortedByUser, std::string{kCancelled});
   return cancelled;
 }

@@ -22,12 +22,35 @@ void LocalCollector::count_failure(TaskId task) {
   BatchOffer& offer = *queue_.at(task).offer;
   const TaskTerms& terms = offer.request.terms;
   if (queue_.at(task).row.retries < terms.retries || ++offer.failures != terms.halt_after) return;
+  halt(offer);
+  log_.notice("The batch for {} halts after {}: it starts no more tasks", offer.request.out.native(),
+              count_of(offer.failures, "failure"));
+}
+
+void LocalCollector::halt(BatchOffer& offer) {
   offer.request.halted = true;
   // If this is lost, the batch only goes on after a restart.
   (void)tables_.update_batch(offer.id, offer.request);
   queue_.hold_waiting_tasks(offer);
-  log_.notice("The batch for {} halts after {}: it starts no more tasks", offer.request.out.native(),
-              count_of(offer.failures, "failure"));
+}
+
+/// Making it again would split the results, or put them on the disk beneath one that is not mounted.
+bool LocalCollector::has_lost_folder(BatchOffer& offer) {
+  std::error_code error;
+  if (std::filesystem::is_directory(offer.request.out, error)) return false;
+  if (offer.request.halted) return true;
+  halt(offer);
+  log_.notice("{} has been moved or deleted, so its batch halts; put it back, and submit the batch again",
+              offer.request.out.native());
+  return true;
+}
+
+bool LocalCollector::confirm_folder(TaskId task) {
+  QueuedTask& own = queue_.at(task);
+  if (!hooks_.may_deliver() || !has_lost_folder(*own.offer)) return true;
+  own.held = true;
+  engine_.hold_task(task, own.hold());
+  return false;
 }
 
 void LocalCollector::collect(TaskId task, const Outcome& outcome, const Path& slot) {
@@ -63,8 +86,16 @@ void LocalCollector::deliver(TaskId task, const std::shared_ptr<Collection>& col
                                  collection->delivery().slot.native());
     engine_.shortages().wait(error, lifeline_.guard([this, task, collection] { deliver(task, collection); }));
   };
-  if (is_still_wanted(task))
-    loop_.in_background([collection] { return collection->carry_out(); }, lifeline_.guard(then));
+  if (!is_still_wanted(task)) return;
+  QueuedTask& own = queue_.at(task);
+  own.undelivered = !own.offer->cancelled && has_lost_folder(*own.offer);
+  if (own.undelivered) {
+    const Error gone{
+        fmt::format("{} is not there, so results wait in their slots", own.offer->request.out.native())};
+    return engine_.shortages().wait(gone,
+                                    lifeline_.guard([this, task, collection] { deliver(task, collection); }));
+  }
+  loop_.in_background([collection] { return collection->carry_out(); }, lifeline_.guard(then));
 }
 
 Result<> LocalCollector::finish(TaskId task, const Collection& collection) {

@@ -28,9 +28,14 @@ class LocalCollector {
 
   /// Halts the task's batch if that is one failure too many.
   void count_failure(TaskId task);
+  /// Before a task starts. False if its folder of results has moved or gone: the task is then held.
+  [[nodiscard]] bool confirm_folder(TaskId task);
   void collect(TaskId task, const Outcome& outcome, const Path& slot);
 
  private:
+  void halt(BatchOffer& offer);
+  /// Halts the batch if it has.
+  [[nodiscard]] bool has_lost_folder(BatchOffer& offer);
   [[nodiscard]] bool is_still_wanted(TaskId task);
   void deliver(TaskId task, const std::shared_ptr<Collection>& collection);
   [[nodiscard]] Result<> finish(TaskId task, const Collection& collection);

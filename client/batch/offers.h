@@ -23,6 +23,7 @@ struct BatchOffer {
   std::map<VersionId, Path> programs;
 
   std::string owner;  ///< The store's name, as folder_owners.h has it.
+  bool cancelled = false;
   int failures = 0;
   std::map<std::string, Stamp> changed_files;  ///< Those that have changed since it was submitted, by word.
 };

@@ -88,7 +88,7 @@ void LocalQueue::each(const std::function<void(const OpenTask&)>& visit) const {
 
 OpenTask LocalQueue::open_task(TaskId id) const {
   const QueuedTask& task = tasks_.at(id);
-  return {task.row, id, task.held};
+  return {task.row, id, task.held, task.undelivered};
 }
 
 std::optional<OpenTask> LocalQueue::open_task(const LocalTask& row) const {

@@ -15,9 +15,10 @@ constexpr std::string_view kLocalUrl = "local";
 struct QueuedTask {
   std::shared_ptr<BatchOffer> offer;
   LocalTask row;
-  std::string name;    ///< "INPUT#n", as a caller can type it.
-  bool begun = false;  ///< Its row has the stamps that its files had at its start.
-  bool held = false;   ///< Its batch has halted.
+  std::string name;          ///< "INPUT#n", as a caller can type it.
+  bool begun = false;        ///< Its row has the stamps that its files had at its start.
+  bool held = false;         ///< Its batch has halted.
+  bool undelivered = false;  ///< It has ended, and its results wait for their folder to come back.
 
   [[nodiscard]] sched::Hold hold() const {
     return row.suspended || held ? sched::Hold::kSuspendedByUser : sched::Hold::kNone;
@@ -29,6 +30,7 @@ struct OpenTask {
   const LocalTask& row;
   std::optional<TaskId> id;
   bool held = false;
+  bool undelivered = false;
 };
 
 class LocalQueue {

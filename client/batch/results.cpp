@@ -6,15 +6,18 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/beneath.h"
 #include "base/text.h"
 #include "client/runner/slot.h"
 
 namespace stoker::client {
 namespace {
 
-using Copy = std::filesystem::copy_options;
+namespace fs = std::filesystem;
+using Copy = fs::copy_options;
 
 constexpr std::size_t kLastLines = 5;
+constexpr std::size_t kLongestNote = 256 << 20;
 // Notes in the slot, for a delivery that is repeated.
 constexpr std::string_view kClearedName = "stoker_cleared";
 constexpr std::string_view kLogsCopiedName = "stoker_logs_copied";
@@ -30,19 +33,32 @@ Result<std::vector<std::string>> last_words_in(const Path& folder) {
   return std::vector<std::string>{lines.end() - shown, lines.end()};
 }
 
+/// A FIFO, a socket or a device holds nothing, and is left out.
 Result<> copy_tree(const Path& from, const Path& to, Copy how = Copy::none) {
-  STOKER_TRY(remove_tree(to));
+  STOKER_TRY(remove_stubborn_tree(to));
   std::error_code error;
-  std::filesystem::copy(from, to, Copy::recursive | Copy::copy_symlinks | how, error);
+  const fs::file_status status = fs::symlink_status(from, error);
+  if (fs::is_other(status)) return {};
+  const fs::perms needed = fs::is_directory(status) ? fs::perms::owner_all : fs::perms::owner_read;
+  if (!error && (status.permissions() & needed) != needed)
+    fs::permissions(from, needed, fs::perm_options::add, error);
+  if (!fs::is_directory(status)) {
+    fs::copy(from, to, Copy::copy_symlinks | how, error);
+  } else if (fs::create_directory(to, from, error)) {
+    const auto entries = read_folder(from);
+    STOKER_TRY(entries);
+    for (const Path& entry : *entries) STOKER_TRY(copy_tree(entry, to / entry.filename(), how));
+  }
   if (error) return fail_code(error, "write", to.native());
   return {};
 }
 
 /// From another file system it is copied. The original then goes with the slot, after the copy is synced.
 Result<> hand_over(const Path& from, const Path& to) {
-  STOKER_TRY(remove_tree(to));
+  STOKER_TRY(remove_stubborn_tree(to));
   if (::rename(from.c_str(), to.c_str()) == 0) return {};
-  return errno == EXDEV ? copy_tree(from, to) : fail_errno("write", to.native());
+  // Nor can a folder be moved that the app has made read-only.
+  return errno == EXDEV || errno == EACCES ? copy_tree(from, to) : fail_errno("write", to.native());
 }
 
 Result<> empty_slot_into(Delivery& delivery, const Path& target) {
@@ -68,7 +84,7 @@ Result<> clear_stale(const Delivery& delivery) {
   // On a repeat, those names may already be this run's.
   const Path cleared = delivery.slot / kClearedName;
   if (delivery.stale.empty() || path_exists(cleared)) return {};
-  for (const std::string& name : delivery.stale) STOKER_TRY(remove_tree(delivery.folder / name));
+  for (const std::string& name : delivery.stale) STOKER_TRY(remove_stubborn_tree(delivery.folder / name));
   if (path_exists(delivery.slot) && !delivery.keeps_slot) STOKER_TRY(create_file(cleared));
   return {};
 }
@@ -119,13 +135,14 @@ Result<> change_places(const Path& attempt, const Path& folder, const Path& asid
 
 Result<> replace_results(Delivery& delivery) {
   const Path note = delivery.slot / kGatheredName;
-  if (delivery.slot.empty() || !path_exists(note)) {
+  if (delivery.slot.empty() || !size_beneath(delivery.slot, kGatheredName)) {
+    if (!delivery.slot.empty()) STOKER_TRY(remove_stubborn_tree(note));
     STOKER_TRY(gather(delivery));
     if (!delivery.succeeded) return {};
     STOKER_TRY(
         replace_file(note, fmt::format("{}/{}", inode_of(delivery.attempt), join(delivery.names, "/"))));
   }
-  const auto noted = read_file(note);
+  const auto noted = read_tail(note, kLongestNote);
   STOKER_TRY(noted);
   const std::vector<std::string_view> fields = split(*noted, '/');
   delivery.names = {fields.begin() + 1, fields.end()};

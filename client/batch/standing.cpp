@@ -16,7 +16,7 @@ void count_unfinished(const OpenTask& task, const std::optional<TaskStatus>& sta
   using Phase = TaskStatus::Phase;
   const Phase phase = status ? status->phase : Phase::kWaiting;
   const bool off_cards = phase == Phase::kWaiting || phase == Phase::kStandby || phase == Phase::kParked;
-  if (task.held && off_cards) return;
+  if ((task.held && off_cards) || task.undelivered) return;
   --standing.held;
   if (off_cards) {
     ++(task.row.suspended || all_paused ? standing.paused : standing.waiting);

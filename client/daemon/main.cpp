@@ -1,9 +1,11 @@
 // `stokerd`
 #include <csignal>
 
+#include "base/app_reach.h"
 #include "base/printable.h"
 #include "client/daemon/daemon.h"
 #include "client/daemon/log_file.h"
+#include "client/runner/disk_use.h"
 #include "client/store/lock.h"
 
 namespace stoker::client {
@@ -13,6 +15,13 @@ Log early_log() {
   return Log{[](const LogEntry& entry) { fmt::print(stderr, "stokerd: {}\n", one_line(entry.text)); }};
 }
 
+/// A task may have filled the disk while no daemon ran.
+void free_disk_of_runaways(const Path& dir) {
+  const Path data_dir = real_path(dir);
+  const std::vector<int> slots = slots_that_may_fill_disk(data_dir);
+  for (const int slot : slots) free_disk_if_runaway(slot, static_cast<int>(slots.size()), data_dir);
+}
+
 /// Exiting would leave a host idle for good if its disk was full for a moment at boot.
 Result<UniqueFd> lock_once_writable(const Path& dir) {
   STOKER_TRY(make_folders(dir));
@@ -20,6 +29,7 @@ Result<UniqueFd> lock_once_writable(const Path& dir) {
   Shortages shortages{loop, dir, early_log()};
   return shortages.wait_out([&]() -> Result<UniqueFd> {
     auto lock = lock_data_dir(dir);
+    if (lock) free_disk_of_runaways(dir);
     if (lock) STOKER_TRY(shortages.check_disk());
     return lock;
   });
@@ -49,8 +59,10 @@ Result<int> serve(DaemonFlags flags) {
   STOKER_TRY(lock);
   const Path data_dir = std::filesystem::canonical(flags.dir);
   Loop loop;
-  const auto store = Shortages{loop, data_dir, early_log()}.wait_out(
-      [&] { return Store::open(loop, data_dir / kStoreName); });
+  const auto store = Shortages{loop, data_dir, early_log()}.wait_out([&] {
+    free_disk_of_runaways(data_dir);
+    return Store::open(loop, data_dir / kStoreName);
+  });
   STOKER_TRY(store);
   Daemon daemon{loop, **store, data_dir, flags};
   STOKER_TRY(daemon.start());

@@ -34,6 +34,17 @@ struct Engine::Parts {
                        scheduler.set_process_limit(std::move(limit));
                        dispatcher.reconsider();
                      }}),
+        disk(loop, *launcher, records, sources, shortages,
+             {.fail_task =
+                  [this](TaskId id, const Outcome& outcome) {
+                    runs.abort(id, outcome);
+                    runs.post(id, run::event::Kill{});
+                  },
+              .room_made =
+                  [this] {
+                    shortages.retry_soon();
+                    limiter.retry_soon();
+                  }}),
         context{loop,
                 *launcher,
                 scheduler,
@@ -41,6 +52,7 @@ struct Engine::Parts {
                 sources,
                 shortages,
                 limiter,
+                disk,
                 devices,
                 engine,
                 [this] { dispatcher.reconsider(); },
@@ -62,6 +74,7 @@ struct Engine::Parts {
   TaskRecords records;
   Sources sources;
   ProcessLimiter limiter;
+  DiskWatch disk;
   RunContext context;
   Runs runs;
   AbortQueue aborts;

@@ -39,6 +39,10 @@ void ProcessLimiter::run_fewer(const Error& shortage) {
   timer_.start(pause_);
 }
 
+void ProcessLimiter::retry_soon() {
+  if (limit_ && for_all_) timer_.start();
+}
+
 void ProcessLimiter::bar_starts(const std::optional<Error>& shortage) {
   std::optional<sched::ProcessLimit> bar;
   if (shortage) bar = {0, lack_in_words(shortage->shortage)};

@@ -24,6 +24,8 @@ class ProcessLimiter {
   void run_fewer(const Error& shortage);
   /// Allows none for as long as this is set, whatever the limit.
   void bar_starts(const std::optional<Error>& shortage);
+  /// The disk may have room again.
+  void retry_soon();
   [[nodiscard]] int count_processes() const { return hooks_.count_processes(); }
   /// Fails if the host has been found short of processes after `since`.
   [[nodiscard]] Result<> check_processes_since(Instant since) const;

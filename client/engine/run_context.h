@@ -1,6 +1,7 @@
 // What a run acts on.
 #pragma once
 
+#include "client/engine/disk_watch.h"
 #include "client/engine/engine_hooks.h"
 #include "client/engine/process_limiter.h"
 #include "client/engine/sources.h"
@@ -16,6 +17,7 @@ struct RunContext {
   const Sources& sources;
   Shortages& shortages;
   ProcessLimiter& limiter;
+  DiskWatch& disk;
   const std::vector<coproc::Device>& devices;
   const EngineHooks& hooks;
   std::function<void()> reconsider;  ///< Has the scheduler asked again, on the loop's next turn.

@@ -35,6 +35,9 @@ class WorkSource {
   /// Just after its app has claimed success. False if what it has left in or through `slot` will be refused.
   [[nodiscard]] virtual bool outputs_look_right(TaskId /*task*/, const Path& /*slot*/) { return true; }
 
+  /// Whether a file in its folder is one that it has fetched or expects, and not an app's own doing.
+  [[nodiscard]] virtual bool knows_file(const std::string& /*name*/) const { return true; }
+
   /// What to run, now that the task has its cards. An error fails the task, unless it is a shortage.
   [[nodiscard]] virtual Result<Job> describe(const Assignment& assignment) = 0;
 

@@ -12,7 +12,6 @@ namespace {
 
 constexpr Seconds kTick{1};  // As often as apps report.
 constexpr int kTicksPerMeasurement = 10;
-constexpr Seconds kDiskCheckPeriod{300};
 
 /// A task may hold far more than it declares within seconds, so a young one is measured sooner.
 bool is_measured_at(int age) { return age == 2 || age == 5 || (age > 0 && age % kTicksPerMeasurement == 0); }
@@ -51,13 +50,12 @@ void Supervisor::wake() {
 
 void Supervisor::tick() {
   wake();
-  ++ticks_;
   cpu_credit_ += cpu_duty_;
   const bool cpu_rests = cpu_credit_ < 1 - 1e-9;
   if (!cpu_rests) cpu_credit_ -= 1;
-  std::erase_if(next_disk_check_, [this](const auto& check) { return runs_.find(check.first) == nullptr; });
   std::erase_if(ages_, [this](const auto& age) { return runs_.find(age.first) == nullptr; });
   for (const TaskId id : runs_.ids()) supervise(id, cpu_rests);
+  context_.disk.look();
   context_.reconsider();
 }
 
@@ -83,19 +81,7 @@ void Supervisor::supervise(TaskId id, bool cpu_rests) {
   if (!run::is_at_work(state)) return;
   if (const auto broken = broken_bound(*run->launch(), context_.scheduler.time_limit(id),
                                        context_.scheduler.memory_limit(id), status))
-    return runs_.abort(id, *broken);
-  if (ticks_ % kTicksPerMeasurement == 0) check_disk_use(id, *run->launch());
-}
-
-void Supervisor::check_disk_use(TaskId id, const Launch& launch) {
-  const Instant now = context_.loop.uptime();
-  if (!launch.job.disk_bound || now < next_disk_check_.try_emplace(id, now).first->second) return;
-  next_disk_check_[id] = now + kDiskCheckPeriod;
-  context_.launcher.measure_disk(
-      launch, lifeline_.guard([this, id, bound = *launch.job.disk_bound](Bytes used) {
-        if (used > bound && runs_.find(id) != nullptr)
-          runs_.abort(id, over_bound(boinc::kDiskLimitExceeded, "disk", used, bound));
-      }));
+    runs_.abort(id, *broken);
 }
 
 coproc::Reading Supervisor::by_task(coproc::Reading reading) const {

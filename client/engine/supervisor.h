@@ -22,17 +22,13 @@ class Supervisor {
  private:
   void tick();
   void supervise(TaskId id, bool cpu_rests);
-  void check_disk_use(TaskId id, const Launch& launch);
 
   const RunContext& context_;
   Runs& runs_;
   Timer timer_;
-  int ticks_ = 0;
   double cpu_duty_ = 1;
-  double cpu_credit_ = 0;  ///< In ticks.
-  std::map<TaskId, Instant> next_disk_check_;
+  double cpu_credit_ = 0;       ///< In ticks.
   std::map<TaskId, int> ages_;  ///< In ticks, without those on standby or parked.
-  Lifeline lifeline_;
 };
 
 }  // namespace stoker::client

@@ -35,7 +35,10 @@ void TaskRun::take(const run::Event& event) {
   const bool loaded_cards = run::loads_cards(state_);
   state_ = std::move(step.next);
   step.deadline ? deadline_.start(*step.deadline - now) : deadline_.stop();
-  if (std::holds_alternative<event::Exited>(event)) process_.reset();
+  if (std::holds_alternative<event::Exited>(event)) {
+    process_.reset();
+    context_.disk.process_ended(id_);
+  }
 
   if (!was_busy && run::holds_cards(state_)) busy_since_ = now;
   if (was_busy && !run::holds_cards(state_) && context_.hooks.on_busy_interval)
@@ -57,6 +60,7 @@ Result<std::optional<event::Exited>> TaskRun::adopt() {
   auto adoption = context_.launcher.adopt(*launch_, *record().keeper, origin, news());
   STOKER_TRY(adoption);
   process_ = std::move(adoption->process);
+  context_.disk.process_started(*launch_);
   if (record().halted && !adoption->exit)  // Adoption has let it run.
     context_.records.change(id_,
                             [this](TaskRecord& record) { write_clock(record, process_->status().progress); });
@@ -100,6 +104,7 @@ void TaskRun::carry_out(const effect::StartProcess& effect) {
   if (!process) return could_not_start(process.error());
   if (*process == nullptr) return;
   process_ = std::move(*process);
+  context_.disk.process_started(*launch_);
   process_->set_excusable(context_.scheduler.excuses_failure(id_));
   ran_on_ = cards_in_words(launch_->assignment);
   const char* verb = effect.standby ? "standing by" : record().checkpointed ? "resumed" : "started";
@@ -231,7 +236,9 @@ void TaskRun::carry_out(const effect::SuspectCards& /*effect*/) {
   if (!start_.cards.empty() && context_.hooks.on_failure_on_card) context_.hooks.on_failure_on_card();
 }
 
-void TaskRun::carry_out(const effect::RunFewer& effect) { context_.limiter.run_fewer(effect.shortage); }
+void TaskRun::carry_out(const effect::RunFewer& effect) {
+  if (effect.shortage != DiskWatch::bygone_shortage()) context_.limiter.run_fewer(effect.shortage);
+}
 
 void TaskRun::carry_out(const effect::Say& effect) {
   const Log log = context_.sources.log_about(id_);
@@ -308,6 +315,7 @@ void TaskRun::finished(int exit_status) {
 }
 
 event::Exited TaskRun::exited(ProcessExit exit) const {
+  if (exit.disk_was_full) context_.disk.note_full();
   const Result<> host = exit.kind == ProcessExit::Kind::kFailed ? check_host() : Result<>{};
   if (!host) exit.shortage = host.error();
   if (most_parked_ > Bytes{})
@@ -317,14 +325,24 @@ event::Exited TaskRun::exited(ProcessExit exit) const {
   WorkSource* source = context_.sources.source_of(id_);
   const bool bad_outputs = exit.kind == ProcessExit::Kind::kSucceeded && source != nullptr && launch_ &&
                            !source->outputs_look_right(id_, launch_->slot);
+  // Few apps check their writes.
+  if (const Result<> disk = bad_outputs ? check_disk() : Result<>{}; !disk) {
+    exit.kind = ProcessExit::Kind::kFailed;
+    exit.message = "did not write its outputs";
+    exit.shortage = disk.error();
+  }
   return {std::move(exit), record().give_ups, bad_outputs};
 }
 
 bool TaskRun::inherited_excuse() const { return process_ && process_->status().inherited_excuse; }
 
+Result<> TaskRun::check_disk() const {
+  return context_.shortages.check_disk().and_then([this] { return context_.disk.check_since(id_, began_); });
+}
+
 /// An app that fails does not say what it lacked, so the host is asked.
 Result<> TaskRun::check_host() const {
-  STOKER_TRY(context_.shortages.check_disk());
+  STOKER_TRY(check_disk());
   // The others that failed with it may have given their processes back by now.
   STOKER_TRY(context_.limiter.check_processes_since(began_));
   const bool alone = context_.limiter.count_processes() <= 1;

@@ -61,6 +61,7 @@ class TaskRun {
   void could_not_start(const Error& error);
   void finished(int exit_status);
   [[nodiscard]] bool inherited_excuse() const;
+  [[nodiscard]] Result<> check_disk() const;
   [[nodiscard]] Result<> check_host() const;
   void write_clock(TaskRecord& record, const sched::Progress& progress) const;
   [[nodiscard]] run::event::Exited exited(ProcessExit exit) const;

@@ -57,6 +57,7 @@ Result<> Shortages::check_disk() {
   Result<> written = write_file(probe, std::string(kProbeBytes, 'x'));
   ::unlink(probe.c_str());
   if (!written && written.error().shortage == Shortage::kNone) written.error().shortage = Shortage::kDisk;
+  if (!written && written.error().shortage == Shortage::kDisk) last_full_ = loop_.uptime();
   if (!written && written.error().shortage != Shortage::kDisk) {
     report(written.error());
   } else if (std::exchange(disk_is_full_, !written) == !written) {
@@ -71,9 +72,16 @@ Result<> Shortages::check_disk() {
   return written;
 }
 
+void Shortages::retry_soon() {
+  if (timer_.pending()) timer_.start();
+}
+
 void Shortages::retry() {
   for (const auto& step : std::exchange(steps_, {})) step();
-  if (disk_is_full_ && !check_disk()) return timer_.start(kShortageRetry);
+  if (disk_is_full_ && !check_disk()) {
+    timer_.start(kShortageRetry);
+    return on_still_full();
+  }
   for (const auto& step : std::exchange(disk_steps_, {})) step();
 }
 

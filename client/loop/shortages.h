@@ -45,6 +45,11 @@ class Shortages {
   [[nodiscard]] Result<> check_disk();
   /// Whether the last such write failed. They are repeated until one succeeds.
   [[nodiscard]] bool disk_is_full() const { return disk_is_full_; }
+  [[nodiscard]] bool disk_was_full_after(Instant since) const { return last_full_ > since; }
+  /// Cuts the wait short, since room has been made.
+  void retry_soon();
+  /// Called with each retry that finds the disk still full.
+  std::function<void()> on_still_full = [] {};
 
  private:
   void retry();
@@ -54,6 +59,7 @@ class Shortages {
   Log log_;
   Timer timer_;
   bool disk_is_full_ = false;
+  std::optional<Instant> last_full_;
   std::map<std::string, Instant> last_seen_;  ///< By cause.
   std::vector<std::function<void()>> steps_;
   std::vector<std::function<void()>> disk_steps_;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/app_reach.h"
 #include "base/digest.h"
+#include "client/runner/app_info_origin.h"
 #include "config/app_info.h"
 
 namespace stoker::client::remote {
@@ -108,10 +110,15 @@ Result<> Catalog::load() {
 Result<> Catalog::load_app_info() {
   const Path file = project_.folder() / "app_info.xml";
   // A shortage is no mistake of the user's.
-  if (const auto text = read_file(file); !text && text.error().shortage != Shortage::kNone)
+  if (const auto text = read_settings_file(file); !text && text.error().shortage != Shortage::kNone)
     return fail(text.error());
   const config::AppInfo own = config::load_app_info(file);
   for (const Diagnostic& mistake : own.mistakes) project_.log.notice("{}", to_string(mistake));
+  if (app_may_have_written_app_info(project_.folder(), project_.data_dir)) {
+    project_.log.notice(
+        "app_info.xml has changed while the server's apps ran, so its programs cannot use builds outside the "
+        "project's folder; if you wrote it, touch it while none of the project's tasks runs");
+  }
   for (const std::string& name : own.files) files_.add_users_own(name);
   for (const config::AppInfo::App& app : own.apps) {
     apps_[app.name] = {app.name, app.friendly_name, app.non_cpu_intensive, app.fraction_done_exact};

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "client/project/job.h"
+#include "client/protocol/boinc.h"
 
 namespace stoker::client::remote {
 
@@ -18,6 +19,10 @@ std::vector<ExpectedOutput> expected_outputs(const ProjectContext& project, cons
     if (file.status != ProjectFile::Status::kAbsent && !changed_in_place) continue;
     const SlotFile entry = slot_entry(project, task.version->info, ref, FileRole::kOutput);
     outputs.push_back({file.info, entry.kind == SlotFile::Kind::kNothing ? entry.name : "", ref.optional});
+    // Or a sparse file of a petabyte would be hashed and sent.
+    if (file.info.max_size <= 0 && task.workunit.disk_bound > Bytes{})
+      outputs.back().info.max_size =
+          static_cast<double>(task.workunit.disk_bound.count) + static_cast<double>(gib(4).count);
   }
   return outputs;
 }
@@ -40,8 +45,10 @@ void Collector::attempt(const std::string& name, const Outcome& outcome, const P
     return project_.engine.shortages().wait(taken.error(), again);
 
   using Gathered = Result<std::pair<CollectedOutputs, protocol::Ending>>;
-  const auto outputs = outcome.kind == Outcome::Kind::kAborted ? std::vector<ExpectedOutput>{}
-                                                               : expected_outputs(project_, files_, *task);
+  const bool void_outputs =
+      outcome.kind == Outcome::Kind::kAborted || outcome.exit_status == boinc::kDiskLimitExceeded;
+  const auto outputs =
+      void_outputs ? std::vector<ExpectedOutput>{} : expected_outputs(project_, files_, *task);
   const auto work = [outputs, outcome, slot, folder = project_.folder(),
                      head = project_.settings.stderr_head]() -> Gathered {
     const auto said = read_stderr(slot, head);

@@ -24,6 +24,8 @@ struct ProjectFile {
   int holders = 0;
   bool users_own = false;  ///< Listed in `app_info.xml`.
   bool is_program = false;
+  std::optional<Bytes>
+      task_bound;             ///< The widest disk bound of the tasks that have waited for it. 0 is none.
   bool seen_on_disk = false;  ///< Since the client started.
   int error = 0;              ///< BOINC's number, once its transfer has failed for good.
   std::string why;

@@ -7,6 +7,7 @@
 #include "base/beneath.h"
 #include "client/project/host_record.h"
 #include "client/protocol/app_text.h"
+#include "client/runner/app_info_origin.h"
 
 namespace stoker::client::remote {
 namespace {
@@ -45,9 +46,10 @@ std::optional<Confinement> confinement_of(const ProjectContext& project, const P
   Confinement confinement{.project_dir = project.folder(),
                           .opened = project.settings.opened_paths(project.for_scheduler(), version),
                           .project_url = project.account.master_url};
-  for (const protocol::FileRef& ref : task.version->info.files) {
-    if (project.anonymous) confinement.builds.push_back(project.folder() / ref.file);
-  }
+  const bool own_build = !task.version->build_stamp.empty();
+  if (!own_build || app_may_have_written_app_info(project.folder(), project.data_dir)) return confinement;
+  for (const protocol::FileRef& ref : task.version->info.files)
+    confinement.builds.push_back(project.folder() / ref.file);
   return confinement;
 }
 

@@ -8,6 +8,7 @@
 #include "client/project/reports.h"
 #include "client/protocol/boinc.h"
 #include "client/protocol/url.h"
+#include "config/app_info.h"
 
 namespace stoker::client::remote {
 namespace {
@@ -67,7 +68,9 @@ Project::Project(ProjectContext context) : context_(std::move(context)) {
 
 Result<> Project::load() {
   STOKER_TRY(make_folders(context_.folder()));
-  context_.anonymous = path_exists(context_.folder() / "app_info.xml");
+  context_.anonymous = config::has_app_info(context_.folder());
+  if (!context_.anonymous && path_exists(context_.folder() / "app_info.xml"))
+    context_.log.notice("app_info.xml is too large or not a plain file, and is ignored; remove it");
   const auto stored = context_.table<ProjectState>("project").load();
   STOKER_TRY(stored);
   ProjectState& state = context_.state;
@@ -203,6 +206,11 @@ bool Project::confirm_files(TaskId id, bool resumes) {
 bool Project::outputs_look_right(TaskId id, const Path& slot) {
   const ProjectTask* task = tasks_.find(id);
   return task == nullptr || look_right(slot, context_.folder(), expected_outputs(context_, files_, *task));
+}
+
+bool Project::knows_file(const std::string& name) const {
+  // A file on its way has a mark in its name.
+  return !loaded() || files_.find(name) != nullptr || name.ends_with("%part") || name.ends_with("%gz");
 }
 
 Result<Job> Project::describe(const Assignment& assignment) {

@@ -34,6 +34,7 @@ class Project : public WorkSource {
 
   bool confirm_files(TaskId id, bool resumes) override;
   bool outputs_look_right(TaskId id, const Path& slot) override;
+  [[nodiscard]] bool knows_file(const std::string& name) const override;
   Result<Job> describe(const Assignment& assignment) override;
   void collect(TaskId id, const Outcome& outcome, const Path& slot) override;
   void app_posted(TaskId id, const Path& slot) override { posts_.take(id, slot); }

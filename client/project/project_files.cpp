@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/beneath.h"
+#include "client/project/host_record.h"
 #include "client/project/outputs.h"
 
 namespace stoker::client::remote {
@@ -183,7 +184,8 @@ void ProjectFiles::sweep() {
   if (shortage) project_.engine.shortages().wait(*shortage, lifeline_.guard([this] { sweep_when_saved(); }));
 }
 
-ProjectFiles::Progress ProjectFiles::download(const std::string& name, bool is_program) {
+ProjectFiles::Progress ProjectFiles::download(const std::string& name, bool is_program,
+                                              std::optional<Bytes> task_bound) {
   ProjectFile& file = files_.at(name);
   check_still_there(file);
   file.is_program = file.is_program || is_program;
@@ -193,6 +195,13 @@ ProjectFiles::Progress ProjectFiles::download(const std::string& name, bool is_p
   }
   if (file.error != 0) return Progress::kFailed;
   Transfer transfer{Direction::kDown, project_.folder(), file.info, {}, file.since};
+  if (task_bound && file.task_bound != Bytes{})
+    file.task_bound = *task_bound > Bytes{} ? std::max(task_bound, file.task_bound) : Bytes{};
+  if (file.info.size <= Bytes{}) transfer.bound = file.task_bound.value_or(Bytes{});
+  transfer.room = [&host = project_.host] {
+    const DiskUsage disk = host.disk();
+    return DownloadRoom{disk.allowed - disk.used, disk.free};
+  };
   if (needs_signature) transfer.signed_by = project_.state.code_sign_key;
   if (!project_.settings.check_file_sizes) transfer.file.size = {};
   transfer.file.executable = transfer.file.executable || file.is_program;

@@ -44,7 +44,7 @@ class ProjectFiles {
 
   enum class Progress { kDone, kPending, kFailed };
   /// Starts the download if it is needed. A program counts as there only once its signature has been checked.
-  Progress download(const std::string& name, bool is_program);
+  Progress download(const std::string& name, bool is_program, std::optional<Bytes> task_bound = {});
   /// Notes the size and MD5 of an output.
   void produced(const protocol::FileInfo& measured);
   /// Starts the upload if it is needed. An output that was never produced counts as done.

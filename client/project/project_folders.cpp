@@ -2,6 +2,7 @@
 
 #include "base/beneath.h"
 #include "base/digest.h"
+#include "client/runner/slot.h"
 #include "config/app_info.h"
 
 namespace stoker::client::remote {
@@ -11,7 +12,7 @@ namespace {
 constexpr std::string_view kDetachedMark = "%detached";
 
 void remove_in_background(Loop& loop, const Path& folder) {
-  loop.in_background([folder] { return remove_tree(folder); },
+  loop.in_background([folder] { return remove_stubborn_tree(folder); },
                      [](const Result<>& /*tried again at the next start*/) {});
 }
 
@@ -19,7 +20,7 @@ void remove_in_background(Loop& loop, const Path& folder) {
 
 Result<> discard_project_folder(Loop& loop, const Path& folder, const Log& log) {
   std::vector<std::string> users_own;
-  if (path_exists(folder / "app_info.xml")) {
+  if (config::has_app_info(folder)) {
     users_own = config::load_app_info(folder / "app_info.xml").files;
     // If the file cannot be read, there is no telling which programs are the user's.
     if (users_own.empty()) {

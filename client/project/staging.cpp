@@ -45,7 +45,7 @@ ProjectFiles::Progress Staging::download(const ProjectTask& task) {
   bool pending = false;
   for (const bool program : {true, false}) {
     for (const protocol::FileRef& ref : program ? task.version->info.files : task.workunit.inputs) {
-      const ProjectFiles::Progress progress = files_.download(ref.file, program);
+      const ProjectFiles::Progress progress = files_.download(ref.file, program, task.workunit.disk_bound);
       pending = pending || progress == kPending;
       if (progress != kFailed || (ref.optional && !program)) continue;
       const ProjectFile& file = *files_.find(ref.file);

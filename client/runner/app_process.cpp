@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdio>
 
 #include "base/beneath.h"
 #include "client/runner/assignment.h"
 #include "client/runner/confinement.h"
+#include "client/runner/disk_use.h"
 #include "client/runner/init_data.h"
 #include "client/runner/refusal.h"
 #include "client/runner/slot.h"
@@ -66,6 +68,13 @@ Result<KeeperSetup> AppProcess::keeper_setup() const {
   STOKER_TRY(variables);
   auto environment = task_environment(launch_, std::move(*variables));
   STOKER_TRY(environment);
+  // The task's last process may have left a FIFO or a link in place of a log.
+  for (const std::string_view name : {kStdoutName, kStderrName}) {
+    std::error_code error;
+    const auto left = std::filesystem::symlink_status(launch_.slot / name, error);
+    if (std::filesystem::exists(left) && !std::filesystem::is_regular_file(left))
+      ::remove((launch_.slot / name).c_str());
+  }
   auto out = launch_.job.boinc_app ? open_file("/dev/null", O_WRONLY)
                                    : open_regular(launch_.slot / kStdoutName, kAppend);
   STOKER_TRY(out);
@@ -323,6 +332,9 @@ ProcessExit AppProcess::read_exit() {
   }
   if (exit.kind == ProcessExit::Kind::kFailed && launch_.job.confinement && confinement_available())
     exit.refusal = find_refusal(launch_, settings_, last_words(kLongestComplaint), *record);
+  exit.disk_was_full =
+      (record && record->disk_was_full) ||
+      (origin_ == Origin::kAdopted && full_disk_was_freed_under(launch_.slot, settings_.data_dir));
   exit.progress = meter_.progress(loop_.uptime());
   exit.peak_memory = meter_.peak_memory();
   return exit;

@@ -33,6 +33,8 @@ class AppProcess : public TaskProcess {
   [[nodiscard]] ProcessExit read_unseen_exit();
   /// After `exited`: the keeper, if its app waits for another task.
   [[nodiscard]] std::optional<RestingKeeper> take_resting() { return keeper_.take_resting(); }
+  /// Once it has ended: whether its keeper died before it had seen to all that the app started.
+  [[nodiscard]] bool lost_keeper() const { return !read_keeper_record(record_); }
   /// One that the driver may have locked is as unfit for another task.
   [[nodiscard]] bool told_to_end() const { return told_to_end_ || parking_order_; }
   /// While a probe is parking it.

@@ -10,24 +10,6 @@
 namespace stoker::client {
 namespace {
 
-/// The last is often a link into /run.
-constexpr std::array kSystemFolders{"/bin",
-                                    "/cvmfs",
-                                    "/etc",
-                                    "/gnu",
-                                    "/lib",
-                                    "/lib32",
-                                    "/lib64",
-                                    "/nix",
-                                    "/opt",
-                                    "/run/nvidia",
-                                    "/run/opengl-driver",
-                                    "/run/systemd/resolve",
-                                    "/sbin",
-                                    "/snap",
-                                    "/sys",
-                                    "/usr",
-                                    "/etc/resolv.conf"};
 constexpr std::array kDevicePrefixes{"null",  "zero",  "full", "random", "urandom", "nvidia", "nvhost",
                                      "nvmap", "nvgpu", "dri",  "kfd",    "accel",   "dxg",    "gdrdrv"};
 
@@ -36,17 +18,9 @@ std::string_view inherited(const char* variable) {
   return value != nullptr ? value : "";
 }
 
-std::vector<Path> real_paths(std::initializer_list<Path> paths) {
-  std::vector<Path> reals;
-  for (const Path& path : paths) {
-    if (Path real = real_path(path); real.has_relative_path()) reals.push_back(std::move(real));
-  }
-  return reals;
-}
-
 /// The system's own folders, and wherever else its administrator or the daemon's user has put libraries.
 std::vector<Path> readable_roots(const Launch& launch) {
-  std::vector<Path> roots{kSystemFolders.begin(), kSystemFolders.end()};
+  std::vector<Path> roots{system_folders().begin(), system_folders().end()};
   for (const Path& file : list_folder("/etc/ld.so.conf.d")) {
     const std::string lines = read_file(file).value_or("");
     for (const std::string_view line : split(lines, '\n')) {
@@ -109,8 +83,7 @@ Grants grants_for(const Launch& launch, const RunnerSettings& settings) {
   using enum Grant::Access;
   const Confinement& own = *launch.job.confinement;
   const std::vector<Path> closed = client_secrets(settings.data_dir);
-  std::vector<Path> secrets = real_paths({"/home", "/root", inherited("HOME")});
-  secrets.insert(secrets.end(), closed.begin(), closed.end());
+  const std::vector<Path> secrets = closed_to_apps(settings.data_dir);
 
   GrantList list{settings.data_dir};
   for (const Path& path : {launch.slot, own.project_dir, cache_folder(launch, settings.data_dir)})
@@ -160,11 +133,6 @@ Path cache_folder(const Launch& launch, const Path& data_dir) {
   return data_dir / "stoker_cache" / launch.job.confinement->project_dir.filename();
 }
 
-std::vector<Path> client_secrets(const Path& data_dir) {
-  // Debian's BOINC keeps the password in /etc, and links to it.
-  return real_paths({data_dir, data_dir / "gui_rpc_auth.cfg", "/etc/boinc-client"});
-}
-
 std::vector<Path> all_but(const Path& root, std::span<const Path> secrets) {
   if (std::ranges::none_of(secrets, [&](const Path& secret) { return lies_within(secret, root); }))
     return {root};
@@ -177,15 +145,6 @@ std::vector<Path> all_but(const Path& root, std::span<const Path> secrets) {
       std::ranges::move(all_but(entry, secrets), std::back_inserter(parts));
   }
   return parts;
-}
-
-bool lies_within(const Path& path, const Path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
-Path real_path(const Path& path) {
-  std::error_code error;
-  return std::filesystem::canonical(path, error);
 }
 
 }  // namespace stoker::client

@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "base/app_reach.h"
 #include "client/runner/launch.h"
 
 namespace stoker::client {
@@ -37,16 +38,8 @@ struct Grants {
 /// The project's home for the caches of drivers.
 [[nodiscard]] Path cache_folder(const Launch& launch, const Path& data_dir);
 
-/// The data directory and the passwords, which not even the owner's settings open.
-[[nodiscard]] std::vector<Path> client_secrets(const Path& data_dir);
-
 /// `root` itself, or if it holds any of the `secrets`, as much of what lies below as does not. Landlock can
 /// only allow, so this is how a part is left out.
 [[nodiscard]] std::vector<Path> all_but(const Path& root, std::span<const Path> secrets);
-
-/// Also true of the folder itself.
-[[nodiscard]] bool lies_within(const Path& path, const Path& folder);
-/// Empty if there is no such file.
-[[nodiscard]] Path real_path(const Path& path);
 
 }  // namespace stoker::client

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <csignal>
 
+#include "client/runner/app_info_origin.h"
 #include "client/runner/app_process.h"
 #include "client/runner/headroom.h"
+#include "client/runner/remains.h"
 #include "client/runner/slot.h"
 
 namespace stoker::client {
@@ -47,8 +49,12 @@ HostLauncher::HostLauncher(Loop& loop, const Path& data_dir, const Result<std::s
 }
 
 void HostLauncher::free_slot(int slot, TaskId task, std::optional<KeeperToken> leftover) {
+  if (leftover) note_end_of_app(slot, settings_.data_dir);
   KeeperLink keeper{loop_, {}};
-  if (!leftover || !keeper.connect(*leftover).value_or(true)) return slots_.give_back(slot, task);
+  if (!leftover || !keeper.connect(*leftover).value_or(true)) {
+    if (leftover) end_remains(slot, *leftover);
+    return slots_.give_back(slot, task);
+  }
   keeper.send({SIGKILL, true});
   slots_.abandon(slot, task);
 }
@@ -63,7 +69,8 @@ void HostLauncher::fill_slot(const Launch& launch, Done then) {
   const bool has_past = !launch.job.boinc_app &&
                         (path_exists(launch.slot / kInitDataName) || path_exists(launch.job.results_folder));
   const bool checkpointed = launch.checkpoint.run_time > Seconds{};
-  if (!copies && !has_past && launch.job.files.size() <= kMostLinksMadeOnLoop)
+  if (!copies && !has_past && launch.job.files.size() <= kMostLinksMadeOnLoop &&
+      !slots_.has_work(launch.slot_number))
     return then(client::fill_slot(launch.slot, launch.job, checkpointed));
   slots_.work_in(
       launch.slot_number,
@@ -79,9 +86,49 @@ void HostLauncher::sync_outputs(const Launch& launch, Done then) {
       std::move(then));
 }
 
-void HostLauncher::measure_disk(const Launch& launch, std::function<void(Bytes)> then) {
-  loop_.in_background([slot = launch.slot, job = launch.job] { return disk_use(slot, job); },
-                      lifeline_.guard(std::move(then)));
+void HostLauncher::measure_disk(const Launch& launch, std::function<void(DiskUse)> then) {
+  loop_.in_background(
+      [launch, data_dir = settings_.data_dir] { return measure_disk_use(disk_terms(launch, data_dir)); },
+      lifeline_.guard(std::move(then)));
+}
+
+void HostLauncher::free_disk(const Launch& launch, std::vector<StrayFile> strays, Done then) {
+  const bool with_slot = slots_.belongs_to(launch.slot_number, launch.start.task);
+  slots_.work_in(
+      launch.slot_number,
+      [launch, data_dir = settings_.data_dir, strays = std::move(strays), with_slot] {
+        client::free_disk(disk_terms(launch, data_dir), strays, with_slot);
+        return Result<>{};
+      },
+      std::move(then));
+}
+
+void HostLauncher::free_disk_of_runaways(const std::set<int>& watched) {
+  const std::vector<int> slots = slots_that_may_fill_disk(settings_.data_dir);
+  for (const int slot : slots) {
+    if (watched.contains(slot) || slots_.has_work(slot)) continue;
+    slots_.work_in(
+        slot,
+        [slot, sharers = static_cast<int>(slots.size()), data_dir = settings_.data_dir] {
+          free_disk_if_runaway(slot, sharers, data_dir);
+          return Result<>{};
+        },
+        [](const Result<>&) {});
+  }
+}
+
+Bytes HostLauncher::disk_room() const { return client::disk_room(settings_.data_dir / "slots"); }
+
+void HostLauncher::end_remains(int slot, KeeperToken keeper) {
+  // They are killed here and now, since the store is about to forget the token.
+  if (!kill_remains(keeper)) return;
+  slots_.work_in(
+      slot,
+      [keeper] {
+        outwait_remains(keeper);
+        return Result<>{};
+      },
+      [](const Result<>&) {});
 }
 
 Result<std::unique_ptr<TaskProcess>> HostLauncher::start(const Launch& described, WorkerWait wait,
@@ -101,13 +148,16 @@ Result<std::unique_ptr<TaskProcess>> HostLauncher::start(const Launch& described
 
   const bool had_worker = worker.has_value();
   const KeeperToken token = new_keeper_token();
+  if (is_held_to_disk(launch.job)) STOKER_TRY(note_disk_terms(launch, token, settings_.data_dir));
+  STOKER_TRY(note_servers_app(launch, settings_.data_dir));
   auto process = make_process(launch, news);
   const Result<> started = process->clear_record().and_then([&] { return store(token); }).and_then([&] {
     return process->start(token, patience, std::move(worker), std::move((*lease)->line));
   });
   // An idle worker may have died just now, which says nothing about this task.
+  if (!started) note_end_of_app(launch.slot_number, settings_.data_dir);
   if (!started) return had_worker ? start(launch, wait, store, std::move(news)) : fail(started.error());
-  running_[launch.start.task] = {process.get(), kind};
+  running_[launch.start.task] = {process.get(), launch.slot_number, token, kind};
   mps_.add_client(launch);
   return process;
 }
@@ -120,7 +170,9 @@ Result<Adoption> HostLauncher::adopt(const Launch& launch, KeeperToken token, In
   const Result<bool> alive = process->adopt(token, clock_origin);
   STOKER_TRY(alive);
   if (*alive) STOKER_TRY(mps_.adopt_client(launch));
-  if (*alive) running_[launch.start.task] = {process.get()};
+  if (*alive) running_[launch.start.task] = {process.get(), launch.slot_number, token};
+  if (!*alive && process->lost_keeper()) end_remains(launch.slot_number, token);
+  if (!*alive) note_end_of_app(launch.slot_number, settings_.data_dir);
   auto exit = *alive ? std::nullopt : std::optional{process->read_unseen_exit()};
   return Adoption{std::move(process), std::move(exit)};
 }
@@ -170,7 +222,10 @@ ProcessNews HostLauncher::tracking(const sched::Start& start, ProcessNews news) 
       exit.process_stays = true;
       idle_workers_.add(std::move(*keeper), ended.process->status().pid, start,
                         ended.process->told_to_end() ? "" : ended.kind);
+    } else if (ended.process->lost_keeper()) {
+      end_remains(ended.slot, ended.keeper);
     }
+    note_end_of_app(ended.slot, settings_.data_dir);
     mps_.remove_client(start.task, exit.kind);
     if (ended.lost_server) blame_lost_server(exit);
     exited(std::move(exit));

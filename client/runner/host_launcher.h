@@ -29,7 +29,10 @@ class HostLauncher : public Launcher {
 
   void fill_slot(const Launch& launch, Done then) override;
   void sync_outputs(const Launch& launch, Done then) override;
-  void measure_disk(const Launch& launch, std::function<void(Bytes)> then) override;
+  void measure_disk(const Launch& launch, std::function<void(DiskUse)> then) override;
+  void free_disk(const Launch& launch, std::vector<StrayFile> strays, Done then) override;
+  void free_disk_of_runaways(const std::set<int>& watched) override;
+  [[nodiscard]] Bytes disk_room() const override;
 
   [[nodiscard]] Result<std::unique_ptr<TaskProcess>> start(const Launch& described, WorkerWait wait,
                                                            const StoreToken& store,
@@ -49,11 +52,15 @@ class HostLauncher : public Launcher {
  private:
   struct Running {
     AppProcess* process = nullptr;
+    int slot = 0;
+    KeeperToken keeper{};
     std::string kind;  ///< Empty if it was adopted.
     bool done_with_cards = false;
     bool lost_server = false;
   };
 
+  /// Nothing more is done in the slot until they are gone.
+  void end_remains(int slot, KeeperToken keeper);
   [[nodiscard]] Result<> check_room() const;
   [[nodiscard]] bool worker_is_coming(const Launch& launch, const std::string& kind) const;
   [[nodiscard]] std::unique_ptr<AppProcess> make_process(const Launch& launch, ProcessNews news);

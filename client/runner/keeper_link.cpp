@@ -14,7 +14,7 @@ namespace stoker::client {
 namespace {
 
 std::string keeper_name(KeeperToken token) {
-  return fmt::format("stoker-keeper-{:016x}", static_cast<std::uint64_t>(token));
+  return fmt::format("{}{:016x}", keeper::kNamePrefix, static_cast<std::uint64_t>(token));
 }
 
 /// Of the environment, only what leads into the slot differs from one task of a process to the next.

@@ -5,8 +5,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 
+#include "client/runner/disk_use.h"
 #include "client/runner/keeper_token.h"
 #include "client/runner/launch.h"
 #include "client/runner/task_process.h"
@@ -46,7 +48,12 @@ class Launcher {
   // Each of these calls back once, at once or later.
   virtual void fill_slot(const Launch& launch, Done then) = 0;
   virtual void sync_outputs(const Launch& launch, Done then) = 0;
-  virtual void measure_disk(const Launch& launch, std::function<void(Bytes)> then) = 0;
+  virtual void measure_disk(const Launch& launch, std::function<void(DiskUse)> then) = 0;
+  /// Removes what a task without a process has written, and these files.
+  virtual void free_disk(const Launch& launch, std::vector<StrayFile> strays, Done then) = 0;
+  /// The same for each task that is over its bound on a full disk, and in none of the `watched` slots.
+  virtual void free_disk_of_runaways(const std::set<int>& watched) = 0;
+  [[nodiscard]] virtual Bytes disk_room() const = 0;
 
   /// Starts a process in the filled slot, or hands the task to an idle worker. Null if it has to `wait`,
   /// or its MPS server is not ready.

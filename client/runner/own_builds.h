@@ -1,8 +1,8 @@
 // Finds what one of the owner's own programs needs in order to start, wherever it was built.
 //
-// An app can write `app_info.xml`, links and programs in its project's folder, so none of them proves that
-// the owner wants a file opened. What makes this safe is that only code is ever found: programs, scripts,
-// libraries and a Python's installation. Data needs the owner's word, in `stoker.xml`.
+// An app can write links and programs in its project's folder, so none of them proves that the owner wants a
+// file opened; for `app_info.xml` itself, see app_info_origin.h. So only code is ever found: programs,
+// scripts, libraries and a Python's installation. Data needs the owner's word, in `stoker.xml`.
 #pragma once
 
 #include <span>

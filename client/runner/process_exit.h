@@ -37,9 +37,10 @@ struct ProcessExit {
   Seconds retry_after{};
   std::optional<Error> shortage;  ///< What the host lacked, if that may be why it ended.
   std::optional<int> finish_status;
-  bool excused = false;      ///< If it has failed, tuning may be the cause.
-  bool lost_server = false;  ///< Its MPS server failed under it.
-  bool temporary = false;    ///< It gave up by boinc_temporary_exit().
+  bool excused = false;        ///< If it has failed, tuning may be the cause.
+  bool lost_server = false;    ///< Its MPS server failed under it.
+  bool temporary = false;      ///< It gave up by boinc_temporary_exit().
+  bool disk_was_full = false;  ///< When it ended, or under an earlier client.
 
   sched::Progress progress;
   Bytes peak_memory;

@@ -17,7 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 constexpr std::string_view kMarkerPrefix = "stoker_task_";
-constexpr Bytes kTemporaryAllowance{std::int64_t{4} << 30};
 constexpr std::string_view kCheckpointName = "stoker_checkpoint";
 
 Result<> make_parents(const Path& slot, const Path& name) {
@@ -34,7 +33,7 @@ Result<> make_parents(const Path& slot, const Path& name) {
 /// Another task may have put a link to a secret in place of the file, in a project folder that it can write.
 /// The owner may have put one to a program there.
 Result<UniqueFd> open_source(const Path& from, const Job& job) {
-  if (!job.confinement) return open_file(from, O_RDONLY);
+  if (!job.confinement) return open_file(from, O_RDONLY | O_NONBLOCK);
   const Confinement& own = *job.confinement;
   const Path path = from.lexically_normal();
   if (std::ranges::count(own.builds, path) > 0) {
@@ -109,30 +108,17 @@ Result<> start_clean(const Path& slot, const Job& job, bool checkpointed) {
   return remove_stubborn_tree(job.results_folder).and_then([&] { return make_folders(job.results_folder); });
 }
 
-using Visit = std::function<void(const Path&, const struct stat&)>;
-
 /// What the app has made unreadable is its own affair, so only a shortage is an error.
 Result<std::vector<Path>> readable_entries(const Path& folder) {
   auto entries = read_folder(folder);
   return entries || entries.error().shortage != Shortage::kNone ? std::move(entries) : std::vector<Path>{};
 }
 
-/// Calls `visit` for `path` and all below it. Links are reported, not followed.
-Result<> walk(const Path& path, const Visit& visit) {
-  struct stat status {};
-  if (::lstat(path.c_str(), &status) != 0) return {};
-  visit(path, status);
-  if (!S_ISDIR(status.st_mode)) return {};
-  const auto entries = readable_entries(path);
-  STOKER_TRY(entries);
-  for (const Path& entry : *entries) STOKER_TRY(walk(entry, visit));
-  return {};
-}
-
 /// The outputs that the app writes through links, outside its slot.
-Result<> walk_linked_outputs(const Path& slot, const Job& job, const Visit& visit) {
+Result<> walk_linked_outputs(const Path& slot, const Job& job, const VisitFile& visit) {
   for (const SlotFile& file : job.files) {
-    if (file.output && file.kind != SlotFile::Kind::kNothing) STOKER_TRY(walk(slot / file.target, visit));
+    if (file.output && file.kind != SlotFile::Kind::kNothing)
+      STOKER_TRY(walk_tree(slot / file.target, visit));
   }
   return {};
 }
@@ -168,6 +154,17 @@ std::optional<int> slot_lock_holder(const Path& slot) {
 }
 
 bool holds_checkpoint(const Path& slot) { return path_exists(slot / kCheckpointName); }
+
+Result<> walk_tree(const Path& path, const VisitFile& visit) {
+  struct stat status {};
+  if (::lstat(path.c_str(), &status) != 0) return {};
+  visit(path, status);
+  if (!S_ISDIR(status.st_mode)) return {};
+  const auto entries = readable_entries(path);
+  STOKER_TRY(entries);
+  for (const Path& entry : *entries) STOKER_TRY(walk_tree(entry, visit));
+  return {};
+}
 
 Result<> remove_stubborn_tree(const Path& path) {
   if (remove_tree(path)) return {};
@@ -211,7 +208,7 @@ Result<> sync_outputs(const Path& slot, const Job& job) {
   }
   for (const Path& entry : *entries) {
     const std::string name = entry.filename();
-    if (!is_bookkeeping(name) && !given.contains(name)) STOKER_TRY(walk(entry, note));
+    if (!is_bookkeeping(name) && !given.contains(name)) STOKER_TRY(walk_tree(entry, note));
   }
   STOKER_TRY(walk_linked_outputs(slot, job, note));
   if (!paths.empty()) paths.insert(slot.parent_path());
@@ -222,19 +219,6 @@ Result<> sync_outputs(const Path& slot, const Job& job) {
     if (file && ::fsync(file->get()) != 0) return fail_errno("sync", path.native());
   }
   return {};
-}
-
-Bytes disk_use(const Path& slot, const Job& job) {
-  Bytes total;
-  const auto count = [&](const Path& /*path*/, const struct stat& status) {
-    if (S_ISREG(status.st_mode)) total.count += status.st_size;
-  };
-  // What a shortage hides is counted the next time.
-  for (const std::string_view name : {kTmpName, kVarTmpName}) (void)walk(slot / name, count);
-  total = Bytes{-std::min(total, kTemporaryAllowance).count};
-  (void)walk(slot, count);
-  (void)walk_linked_outputs(slot, job, count);
-  return std::max(total, Bytes{});
 }
 
 }  // namespace stoker::client

@@ -1,6 +1,9 @@
 // A task's working folder, `slots/N`. The app can write to it, so nothing here follows a link found there.
 #pragma once
 
+#include <sys/stat.h>
+
+#include <functional>
 #include <string_view>
 
 #include "client/runner/job.h"
@@ -50,8 +53,8 @@ void remove_linked_outputs(const Path& slot, const Job& job);
 /// Flushes all that the app wrote to the disk, with the names that lead to it.
 [[nodiscard]] Result<> sync_outputs(const Path& slot, const Job& job);
 
-/// What counts towards the job's disk bound. A project has not reckoned with what its app puts in /tmp, so
-/// that counts only beyond an allowance.
-[[nodiscard]] Bytes disk_use(const Path& slot, const Job& job);
+using VisitFile = std::function<void(const Path&, const struct stat&)>;
+/// Calls `visit` for `path` and all below it. Links are reported, not followed.
+[[nodiscard]] Result<> walk_tree(const Path& path, const VisitFile& visit);
 
 }  // namespace stoker::client

@@ -26,6 +26,7 @@ class SlotPool {
   /// Calls `work` on another thread, then `then` on this one. Work in one slot is done in order, and the slot
   /// is not emptied before it is over.
   void work_in(int slot, std::function<Result<>()> work, std::function<void(Result<>)> then);
+  [[nodiscard]] bool has_work(int slot) const { return work_.contains(slot); }
   /// It is no longer the task's, and is free once a worker has emptied it. The folder stays for the next
   /// task: making and removing one costs more than a short task does, and may wait for the disk.
   void give_back(int slot, TaskId task);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/app_reach.h"
 #include "base/text.h"
 #include "base/xml/element.h"
 #include "base/xml/repair.h"
@@ -66,6 +67,9 @@ Result<> edit_settings_file(const Path& file, std::string_view root, const Eleme
 
 Result<> rewrite_settings_file(const Path& file, std::string_view text) {
   std::error_code error;
+  // An app may have made the link.
+  if (app_can_replace(file) && (is_debris(file) || std::filesystem::is_symlink(file, error)))
+    return replace_file(file, text);
   const auto status = std::filesystem::status(file, error);
   const mode_t mode = error ? 0666 : static_cast<mode_t>(status.permissions());  // It may hold a password.
   return std::filesystem::is_symlink(file, error) ? write_file(file, text, mode)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/app_reach.h"
 #include "base/xml/repair.h"
 #include "client/settings/rules.h"
 
@@ -106,10 +107,11 @@ class SettingsReader {
             class Record = typename std::invoke_result_t<Read, std::string_view, xml::Findings&>::value_type>
   Record load(const Path& name, const Read& read) {
     if (!path_exists(folder_ / name)) return {};
-    const auto text = noting_shortage(read_file(folder_ / name));
+    const auto text = noting_shortage(read_settings_file(folder_ / name));
     if (text && trim(xml::tidy_typed_file(*text)).empty()) return {};
     xml::Findings findings{name.native()};
-    if (!text) findings.mistakes.push_back({{findings.file}, text.error().message, "make it readable"});
+    if (!text)
+      findings.mistakes.push_back({{findings.file}, text.error().message, mend_for_unread(folder_ / name)});
     std::optional<Record> record = text ? read(*text, findings) : std::nullopt;
     std::ranges::stable_sort(findings.mistakes, {}, [](const Diagnostic& one) { return one.where.line; });
 

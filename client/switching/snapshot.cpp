@@ -11,7 +11,7 @@ std::string trickle_file_name(const protocol::Trickle& trickle) {
 }
 
 Programs::Programs(const ProjectSnapshot& project, const Path& folder)
-    : project_(project), anonymous_(path_exists(folder / "app_info.xml")) {
+    : project_(project), anonymous_(config::has_app_info(folder)) {
   if (!anonymous_) return;
   const config::AppInfo own = config::load_app_info(folder / "app_info.xml");
   own_files_.insert(own.files.begin(), own.files.end());

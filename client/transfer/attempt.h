@@ -16,12 +16,19 @@ namespace stoker::client {
 
 enum class Direction { kDown, kUp };
 
+struct DownloadRoom {
+  Bytes allowed;  ///< What the owner's limits leave.
+  Bytes free;
+};
+
 struct Transfer {
   Direction direction = Direction::kDown;
   Path folder;  ///< The project's.
   protocol::FileInfo file;
   std::optional<std::string> signed_by;  ///< The key that a program's signature must match.
   Time since;                            ///< When it was first wanted.
+  Bytes bound;                           ///< For a download of no stated size. 0 is none.
+  std::function<DownloadRoom()> room;    ///< Asked on the loop, as a download grows.
 };
 
 struct AttemptEnd {

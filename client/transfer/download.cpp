@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "base/beneath.h"
 #include "base/digest.h"
 #include "client/loop/lifeline.h"
@@ -10,6 +12,9 @@
 
 namespace stoker::client {
 namespace {
+
+/// A file of no stated size that has got this far, and has found no room, would find none later either.
+constexpr Bytes kTooMuchToTryAgain = mib(16);
 
 std::string partial_name(const std::string& name) { return protocol::marked_name(name, "part"); }
 std::string packed_name(const std::string& name) { return protocol::marked_name(name, "gz"); }
@@ -28,6 +33,9 @@ AttemptEnd verify(const Transfer& transfer, const std::string& name) {
     return bad_file(protocol::kWrongSize,
                     fmt::format("it has {} bytes, not {}", size.count, wanted.size.count));
   }
+  // An app may have left a file of any size under that name.
+  if (wanted.size == Bytes{} && transfer.bound > Bytes{} && size > transfer.bound + gib(4))
+    return bad_file(protocol::kFileTooBig, "it is far larger than its task's disk bound");
   const auto md5 = md5_hex_of_file(file->get());
   if (!md5) return local_fault(md5.error());
   // A signature settles it, as in BOINC, where a stale MD5 beside one goes unnoticed.
@@ -42,14 +50,19 @@ AttemptEnd verify(const Transfer& transfer, const std::string& name) {
   return {};
 }
 
-AttemptEnd unpack(const Transfer& transfer) {
+AttemptEnd unpack(const Transfer& transfer, Bytes limit) {
   const auto from = open_beneath(transfer.folder, packed_name(transfer.file.name), O_RDONLY);
   if (!from) return local_fault(from.error());
+  remove_beneath(transfer.folder, partial_name(transfer.file.name));
   const auto to =
       open_beneath(transfer.folder, partial_name(transfer.file.name), O_WRONLY | O_CREAT | O_TRUNC);
   if (!to) return local_fault(to.error());
-  const GzipStatus status = gunzip(*from, *to, transfer.file.size);
-  if (status == GzipStatus::kBadData) return bad_file(protocol::kWrongSize, "it does not unpack to its size");
+  const GzipStatus status = gunzip(*from, *to, limit);
+  if (status == GzipStatus::kBadData)
+    return bad_file(protocol::kWrongSize,
+                    transfer.file.size > Bytes{}
+                        ? "it does not unpack to its size"
+                        : fmt::format("it does not unpack to at most {}", to_string(limit)));
   return status == GzipStatus::kDone ? AttemptEnd{}
                                      : local_fault(fail_errno("unpack", transfer.file.name).value());
 }
@@ -69,6 +82,45 @@ class Download : public Attempt {
   [[nodiscard]] bool packed() const { return !transfer_.file.gzipped_urls.empty(); }
   [[nodiscard]] const std::vector<std::string>& urls() const {
     return packed() ? transfer_.file.gzipped_urls : transfer_.file.download_urls;
+  }
+
+  [[nodiscard]] bool sized() const { return transfer_.file.size > Bytes{}; }
+
+  /// 0 is no limit. Packing may add a little to a file.
+  [[nodiscard]] Bytes most_to_fetch() const {
+    const Bytes most = sized() ? transfer_.file.size : transfer_.bound;
+    return packed() && most > Bytes{} ? most + Bytes{most.count / 100} + mib(1) : most;
+  }
+
+  [[nodiscard]] Bytes most_to_unpack() const {
+    if (sized() || !transfer_.room) return sized() ? transfer_.file.size : transfer_.bound;
+    const Bytes room = std::max(transfer_.room().allowed, mib(1));
+    return transfer_.bound > Bytes{} ? std::min(transfer_.bound, room) : room;
+  }
+
+  /// The server has reckoned with a file whose size it states, so that one must only not fill the disk.
+  bool may_grow(Bytes size) {
+    if (!transfer_.room) return true;
+    const DownloadRoom room = transfer_.room();
+    if (!most_allowed_) most_allowed_ = size + room.allowed;
+    const Bytes to_come = transfer_.file.size - (packed() ? Bytes{} : size);
+    const bool fits = sized() ? to_come <= std::max(room.allowed, Bytes{room.free.count / 2})
+                              : room.allowed > Bytes{} && size <= *most_allowed_;
+    if (!fits) out_of_room_at_ = size;
+    return fits;
+  }
+
+  void too_large(const HttpResponse& response) {
+    if (!out_of_room_at_ && sized()) return checked(bad_file(protocol::kWrongSize, response.problem));
+    if (!out_of_room_at_) {
+      return finish(bad_file(protocol::kFileTooBig,
+                             fmt::format("it has no stated size, and is over its task's disk bound of {}",
+                                         to_string(transfer_.bound))));
+    }
+    if (!sized()) discard_partial_download(transfer_.folder, name());
+    finish(sized() || *out_of_room_at_ < kTooMuchToTryAgain
+               ? AttemptEnd{AttemptEnd::Kind::kTryLater, 0, response.problem}
+               : bad_file(protocol::kFileTooBig, response.problem));
   }
 
   void begin(const AttemptEnd& on_disk) {
@@ -94,8 +146,9 @@ class Download : public Attempt {
     resumed_ = held > Bytes{};
     exchange_ =
         http_.start({.url = urls()[mirror_],
-                     .save_to = FilePart{std::move(*file), held, whole},
-                     .already_compressed = packed() || name().ends_with(".gz") || name().ends_with(".tgz")},
+                     .save_to = FilePart{std::move(*file), held, most_to_fetch()},
+                     .already_compressed = packed() || name().ends_with(".gz") || name().ends_with(".tgz"),
+                     .may_grow = [this](Bytes so_far) { return may_grow(so_far); }},
                     [this](const HttpResponse& response) { fetched(response); });
   }
 
@@ -103,7 +156,7 @@ class Download : public Attempt {
     using enum HttpResponse::Kind;
     if (response.ok()) return check();
     if (response.kind == kLocalFault) return finish(local_fault(response.error()));
-    if (response.kind == kTooLarge) return checked(bad_file(protocol::kWrongSize, response.problem));
+    if (response.kind == kTooLarge) return too_large(response);
     if (response.kind == kBadRange && resumed_) return start_afresh();
     if (++mirror_ < urls().size()) return fetch();
     finish(response.kind == kTransient ? AttemptEnd{AttemptEnd::Kind::kTryLater, 0, response.problem}
@@ -112,8 +165,8 @@ class Download : public Attempt {
 
   void check() {
     http_.loop().in_background(
-        [own = transfer_, is_packed = packed()] {
-          const AttemptEnd unpacked = is_packed ? unpack(own) : AttemptEnd{};
+        [own = transfer_, is_packed = packed(), limit = most_to_unpack()] {
+          const AttemptEnd unpacked = is_packed ? unpack(own, limit) : AttemptEnd{};
           return unpacked.kind == AttemptEnd::Kind::kDone ? verify(own, partial_name(own.file.name))
                                                           : unpacked;
         },
@@ -145,6 +198,8 @@ class Download : public Attempt {
   OnAttempted done_;
   std::size_t mirror_ = 0;
   bool resumed_ = false;
+  std::optional<Bytes> most_allowed_;  ///< What the data directory holds is measured only now and then.
+  std::optional<Bytes> out_of_room_at_;
   std::unique_ptr<Exchange> exchange_;
   Lifeline lifeline_;
 };

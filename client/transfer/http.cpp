@@ -266,6 +266,9 @@ class Http::Easy : public Exchange {
     if (limit > Bytes{} && received_ > limit) {
       return stop(kTooLarge, fmt::format("the answer is larger than {}", to_string(limit)));
     }
+    const bool next_mib = received_.count % mib(1).count < std::ssize(bytes);
+    if (next_mib && request_.may_grow && !request_.may_grow(received_))
+      return stop(kTooLarge, "the disk, or your limits on its use, leave no room for it");
     if (downloads()) count_received();
     if (!downloads()) response_.body += bytes;
     const Result<> written = downloads() ? write_all(request_.save_to->file, bytes, "the file") : Result<>{};

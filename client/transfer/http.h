@@ -40,6 +40,8 @@ struct HttpRequest {
   std::optional<FilePart> save_to;
   bool already_compressed = false;  ///< Its bytes must arrive untouched.
   Bytes body_limit = mib(4);
+  /// Asked with each MiB that is saved. If it says no, the answer is too large.
+  std::function<bool(Bytes size)> may_grow;
 };
 
 struct HttpResponse {

@@ -1,5 +1,6 @@
 // A GUI reads a file, and writes back only the elements that it knows. So a file that a person wrote is
 // copied to NAME.bak before a GUI's version takes its place.
+#include "base/app_reach.h"
 #include "client/rpc/operations/operations.h"
 #include "client/settings/edit.h"
 
@@ -28,7 +29,7 @@ std::string plain_xml(const xml::Element& root) {
 }
 
 Result<std::string> read_plain(const Path& file) {
-  const auto text = read_file(file);
+  const auto text = read_settings_file(file);
   STOKER_TRY(text);
   const auto root = xml::parse(*text, file.filename().native());
   if (!root) return fail("{}", to_string(root.error()));
@@ -37,9 +38,11 @@ Result<std::string> read_plain(const Path& file) {
 
 /// Without `content`, removes the file.
 Result<> write_settings(const Path& file, const xml::Element* content) {
-  if (path_exists(file)) {
-    const auto old = read_file(file);
-    STOKER_TRY(old);
+  const auto old = read_settings_file(file);
+  // What an app has left there gives way.
+  if (!old && path_exists(file) && (!app_can_replace(file) || old.error().shortage != Shortage::kNone))
+    return fail(old.error());
+  if (old) {
     std::error_code error;
     const auto mode =
         static_cast<mode_t>(std::filesystem::status(file, error).permissions());  // It may hold a password.

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,6 +45,7 @@ int become_app(void* context) {
   const Orders& orders = launch.orders;
   ::setpgid(0, 0);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  put_mark(0, kListenerFd);
 
   // A task runs all the same where the host refuses one of these.
   const sched_param no_priority{};
@@ -62,6 +65,17 @@ int become_app(void* context) {
   }
   launch.start_errno = errno;
   return 127;
+}
+
+/// The kernel signals the owner of one end of a pipe when the other closes, as both do when the keeper dies.
+/// This needs no client to be alive.
+void tie_group_to_keeper(pid_t app) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  for (const int end : ends) {
+    if (::fcntl(end, F_SETOWN, -app) == 0 && ::fcntl(end, F_SETSIG, SIGKILL) == 0)
+      ::fcntl(end, F_SETFL, O_ASYNC);
+  }
 }
 
 /// Returns whether `visit` was true for any.
@@ -96,7 +110,19 @@ pid_t start_app(const Orders& orders, View& view, char* const* argv, AppSockets 
     app = spawn();
   }
   if (app < 0) record.start_errno = errno;
+  if (app > 0) tie_group_to_keeper(app);
   return app;
+}
+
+void put_mark(pid_t process, int listener) {
+  sockaddr_un address{};
+  socklen_t size = sizeof address;
+  rlimit64 limit{};
+  if (::getsockname(listener, reinterpret_cast<sockaddr*>(&address), &size) != 0 ||
+      ::prlimit64(process, RLIMIT_LOCKS, nullptr, &limit) != 0)
+    return;
+  limit.rlim_cur = mark_of(std::strtoull(address.sun_path + 1 + std::strlen(kNamePrefix), nullptr, 16));
+  ::prlimit64(process, RLIMIT_LOCKS, &limit, nullptr);
 }
 
 bool has_children_besides(pid_t app) {

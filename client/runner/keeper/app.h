@@ -14,8 +14,11 @@ struct AppSockets {
   int line = -1;  ///< It may have none.
 };
 
-/// Runs `argv` in a process group of its own. Notes in `record` how that went.
+/// Runs `argv` in a process group of its own, which dies with the keeper. Notes in `record` how that went.
 pid_t start_app(const Orders& orders, View& view, char* const* argv, AppSockets sockets, Record& record);
+
+/// Gives a process, or with 0 this one, the mark of the task that `listener` is named for.
+void put_mark(pid_t process, int listener);
 
 /// Once the app has exited, its orphans are among them.
 [[nodiscard]] bool has_children_besides(pid_t app);

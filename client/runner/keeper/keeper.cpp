@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +35,12 @@ auto this_boot() {
   static decltype(Record::boot_id) id{};
   [[maybe_unused]] static const ssize_t size = ::read(::open(kBootIdFile, O_RDONLY), id.data(), id.size());
   return id;
+}
+
+bool has_hardly_any_room(int file) {
+  struct statvfs disk {};
+  return ::fstatvfs(file, &disk) == 0 && disk.f_blocks > 0 &&
+         (disk.f_bavail * disk.f_frsize < (1U << 20) || (disk.f_files > 0 && disk.f_favail < 64));
 }
 
 void close_once(int& fd) {
@@ -117,6 +124,7 @@ void Keeper::wait_for_app() {
 
 void Keeper::wind_up() {
   record_.ended_at = monotonic_seconds();
+  record_.disk_was_full = has_hardly_any_room(record_file_);
   if (mps_.held() && has_children_besides(app_)) mps_.prepare_for(SIGKILL, app_);
   if (app_ > 0) end_descendants(app_);
   // The app may have died a moment after it began or finished a task.
@@ -251,6 +259,7 @@ void Keeper::hand_over(std::span<const char> variables, const Descriptors& files
     return dismiss();
   }
   stage_ = Stage::kHanding;
+  put_mark(app_, listener_);
   record_ = {};
   next_signal_ = 0;
   const bool sent = send_packet(line_, variables, for_app) && send_packet(line_, words);

@@ -68,9 +68,17 @@ struct Record {
   double ended_at = 0;  ///< CLOCK_MONOTONIC
   double cpu_seconds = 0;
   std::int64_t peak_bytes = 0;
-  std::int32_t app_pid = 0;  ///< A keeper of the first release writes nothing from here on.
-  bool shared_view = false;  ///< The host refused the app temporary folders of its own.
+  std::int32_t app_pid = 0;    ///< A keeper of the first release writes nothing from here on.
+  bool shared_view = false;    ///< The host refused the app temporary folders of its own.
+  bool disk_was_full = false;  ///< It may have room again by the time that a client looks.
 };
+
+/// A keeper's socket has this name, and then its token in hexadecimal.
+constexpr const char* kNamePrefix = "stoker-keeper-";
+
+/// An app's soft RLIMIT_LOCKS, by which its processes are found if the keeper is killed. Linux has not
+/// enforced that limit since 2.4, and passes it on through every fork and exec.
+constexpr std::uint64_t mark_of(std::uint64_t token) { return (token >> 2) | (std::uint64_t{1} << 62); }
 
 constexpr const char* kBootIdFile = "/proc/sys/kernel/random/boot_id";
 

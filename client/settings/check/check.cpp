@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/app_reach.h"
 #include "base/xml/repair.h"
 #include "client/batch/app.h"
 #include "client/settings/check/kinds.h"
@@ -30,7 +31,7 @@ bool is_folder(const Path& path) {
 const FileKind* kind_of(const Path& file) {
   const auto kinds = file_kinds();
   const std::string name = lower_case(file.filename().native());
-  const std::string text = xml::tidy_typed_file(read_file(file).value_or(""));
+  const std::string text = xml::tidy_typed_file(read_settings_file(file).value_or(""));
   const auto root = xml::parse(text, "");
   auto found = std::ranges::find(kinds, name, &FileKind::name);
   if (found == kinds.end() && root) found = std::ranges::find(kinds, root->name, &FileKind::root);
@@ -73,6 +74,7 @@ class Checker {
     std::vector<Path> files = list_folder(folder);
     std::ranges::sort(files);
     for (const Path& file : files) check_entry(file.lexically_normal(), of_project);
+    if (of_project) return;
     std::vector<Path> projects = list_folder(folder / "projects");
     std::ranges::sort(projects);
     for (const Path& project : projects) check_folder(project);
@@ -94,7 +96,7 @@ class Checker {
             {{file}, "under this name the file is not read", "rename it to " + proper});
       }
       if (name != proper) continue;
-      check_file(file, kind);
+      if (!of_project || app_can_replace(file) || !is_debris(file)) check_file(file, kind);
       if (of_project && kind.place == Place::kDataDir) {
         report_.mistakes.push_back(
             {{file}, "in a project's folder this file is not read", "move it to the data directory"});

@@ -65,7 +65,8 @@ std::vector<KnownProject> read_known_projects(const Path& data_dir) {
         projects.emplace_back(KnownProject{{.url = account->master_url, .name = account->project_name}});
     const std::string folder = protocol::escaped_url(account->master_url);
     if (has_store) known.project.former_urls = former_urls_in_store(data_dir / kStoreName, folder);
-    if (const Path own = data_dir / "projects" / folder / "app_info.xml"; path_exists(own)) {
+    if (const Path own = data_dir / "projects" / folder / "app_info.xml";
+        config::has_app_info(own.parent_path())) {
       const config::AppInfo info = config::load_app_info(own);
       // A version with a mistake is missing from it.
       if (!info.mistakes.empty()) continue;

@@ -78,6 +78,23 @@ TEST_F(Named, ABatchIsCalledAsItsFolderOrAsItsUserSays) {
   EXPECT_EQ(batch({"wait", "r", "--timeout", "0.1s"}).status, 124);
 }
 
+TEST_F(Named, AFolderThatHasMovedHaltsItsBatchAndLosesNothing) {
+  ASSERT_EQ(submit({"--out", "r", "a", "b"}).status, 0);
+  ASSERT_TRUE(eventually([&] { return desk.read("log") == "a began\n"; }));
+  std::filesystem::rename(desk / "r", desk / "elsewhere");
+  desk.write("all.go", "");
+  const Finished waited = batch({"wait", "r"});
+  EXPECT_EQ(waited.status, 1);
+  EXPECT_THAT(waited.out, HasSubstr("0 of 2 done"));
+  EXPECT_THAT(daemon->output(), HasSubstr("has been moved or deleted"));
+  EXPECT_FALSE(path_exists(desk / "r"));
+  std::filesystem::rename(desk / "elsewhere", desk / "r");
+  ASSERT_EQ(submit({"--out", "r", "a", "b"}).status, 0);
+  EXPECT_TRUE(becomes("r", "2 of 2 done"));
+  EXPECT_EQ(desk.read("log"), "a began\nb began\n");
+  EXPECT_EQ(desk.read("r/a/stdout.txt"), "a began\na ended\n");
+}
+
 TEST_F(Named, AWaitOutlastsARestartAndARetryRunsOnlyWhatFailed) {
   desk.write("b.bad", "");
   ASSERT_EQ(submit({"--out", "r", "a", "b"}).status, 0);

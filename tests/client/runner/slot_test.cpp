@@ -51,16 +51,6 @@ TEST(Slot, HoldsLinksAndCopiesAndKeepsTheAppsChanges) {
   EXPECT_EQ(data.read("slots/0/deep/table"), "changed");
 }
 
-TEST(Slot, TemporaryFilesCountBeyondTheirAllowance) {
-  const test::Scratch slot;
-  slot.write("out", "12345");
-  const Path big = slot.write(Path{kTmpName} / "big", "");
-  for (const auto& [size, counted] : {std::pair{gib(1), Bytes{}}, {gib(5), gib(1)}}) {
-    std::filesystem::resize_file(big, size.count);
-    EXPECT_EQ(disk_use(slot.path(), {}), counted + Bytes{5});
-  }
-}
-
 TEST(Slot, ALocalTaskStartsCleanUnlessItHasACheckpoint) {
   for (const bool checkpointed : {true, false}) {
     const test::Scratch data;

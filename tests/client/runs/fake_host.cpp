@@ -85,7 +85,15 @@ class FakeLauncher : public client::Launcher {
       then(result);
     });
   }
-  void measure_disk(const client::Launch& /*launch*/, std::function<void(Bytes)> then) override { then({}); }
+  void measure_disk(const client::Launch& /*launch*/, std::function<void(client::DiskUse)> then) override {
+    then({});
+  }
+  void free_disk(const client::Launch& /*launch*/, std::vector<client::StrayFile> /*strays*/,
+                 Done then) override {
+    then({});
+  }
+  void free_disk_of_runaways(const std::set<int>& /*watched*/) override {}
+  [[nodiscard]] Bytes disk_room() const override { return gib(100); }
 
   Result<std::unique_ptr<client::TaskProcess>> start(const client::Launch& launch, client::WorkerWait wait,
                                                      const StoreToken& store,
