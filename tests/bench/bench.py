@@ -1,6 +1,7 @@
 """Measures Stoker beside its peers, and holds each figure against its target.
 
-The exit status is 1 if a run failed or a target was missed. `scripts/bench chart FILE` draws the results of gpu.
+The exit status is 1 if a run failed or a target was missed. `scripts/bench chart FILE` draws the results of gpu,
+and `scripts/bench chaos` runs a healthy project beside a careless one.
 """
 
 import argparse

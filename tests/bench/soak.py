@@ -93,6 +93,7 @@ def main():
     failed = len(project.failed())
     print(f"{project.total - failed} succeeded and {failed} failed, "
           f"in {project.requests} requests and {time.monotonic() - began:.0f} s")
+    print(f"{project.unconfined} ran unconfined." if project.unconfined else "All apps ran confined.")
     quarter = project.total / 4
     early, late = peaks(samples, quarter, 2 * quarter), peaks(samples, 3 * quarter, 4 * quarter)
     problems = project.mistakes + [f"{name} grew from {before:.1f} to {after:.1f}"

@@ -8,6 +8,7 @@ FAULT_EVERY = 25
 # Only the shell's built-in commands, so that the time goes to the client.
 APP = Version("app", b"""#!/bin/sh
 echo "task $1" >&2
+true 2>&- <../../gui_rpc_auth.cfg && echo "ran unconfined" >&2
 case $1 in
   exits) exit 3 ;;
   crashes) ulimit -c 0; kill -SEGV $$ ;;
@@ -39,6 +40,7 @@ class FaultyProject(Project):
         self.total = total
         self.turned_away = set()
         self.mistakes = []
+        self.unconfined = 0
 
     def download(self, name):
         faults = {"input-missing": (404, b""), "input-damaged": (200, b"other")}
@@ -53,6 +55,7 @@ class FaultyProject(Project):
         return super().take_upload(name, content)
 
     def take_report(self, name, succeeded, report):
+        self.unconfined += "ran unconfined" in report
         uploaded = self.uploads.get(name) == "result\n"
         if name not in self.out:
             self.mistakes.append(f"{name} was reported twice")

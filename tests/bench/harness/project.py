@@ -171,8 +171,10 @@ class Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
-        status, content = self.server.project.answer(self.path, body)
+        length = int(self.headers.get("Content-Length", 0))
+        if len(body := self.rfile.read(length)) < length:
+            raise ConnectionError("the client was killed in mid-request")
+        status, content = self.server.project.answer(self.path, body.decode(errors="replace"))
         self.wfile.write(f"HTTP/1.1 {status} -\r\nContent-Length: {len(content)}\r\n\r\n".encode() + content)
 
     do_POST = do_GET
