@@ -72,7 +72,13 @@ void Projects::start() {
 
 void Projects::stop() { started_ = false; }
 
-void Projects::reconsider() { look_timer_.start(); }
+/// A look weighs every project, and every project's events bring one. So many projects get fewer looks.
+void Projects::reconsider() {
+  constexpr double kProjectsWithoutRest = 8;
+  constexpr Seconds kRestForEach{0.005};
+  const Seconds rest = kRestForEach * (static_cast<double>(projects_.size()) - kProjectsWithoutRest);
+  look_timer_.start(std::max(Seconds{}, last_look_ + rest - services_.loop.uptime()));
+}
 
 Project* Projects::find(std::string_view url_or_name) const {
   const auto url = protocol::canonical_url(url_or_name);
@@ -89,6 +95,7 @@ protocol::NetStats Projects::net_stats() const { return net_stats_of(transfers_)
 
 void Projects::look() {
   if (!started_) return;
+  last_look_ = services_.loop.uptime();
   leave_finished();
   if (projects_.empty()) return on_idle();
   const Seconds next = make_due_requests(services_, projects_);

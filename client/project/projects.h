@@ -78,6 +78,7 @@ class Projects {
   Trail trail_;
   RemoteServices services_;
   Timer look_timer_;
+  Instant last_look_;
   bool loaded_ = false;
   bool started_ = false;
   std::map<std::string, std::string> venues_;  ///< By project folder, as on_preferences last saw them.
