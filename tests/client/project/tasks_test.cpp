@@ -71,18 +71,21 @@ TEST_F(Tasks, AreReportedWithTheRightStateAndStatus) {
   const auto running = [](std::string_view command) {
     return fmt::format("<command_line>\"{}\"</command_line>", command);
   };
-  exchange(server.version("eval \"$1\"; touch boinc_finish_called") +
-           server.task("crash", {running("echo half > $(resolve out); exit 3")}) +
-           server.task("missing", {running("true")}) +
-           server.task("optional", {.workunit = running("true"), .output_ref = "<optional/>"}) +
-           server.task("huge", {running("seq 999 > $(resolve out)")}) +
-           server.task("planted", {running("ln -s ../../secret $(resolve out)")}) +
-           server.task("planted_copy",
-                       {.workunit = running("ln -s ../../secret out"), .output_ref = "<copy_file/>"}));
-  EXPECT_EQ(fate_of("crash"), "3/3");
-  EXPECT_EQ(fate_of("optional"), "5/0");
-  for (const char* name : {"missing", "huge", "planted", "planted_copy"})
-    EXPECT_EQ(fate_of(name), "3/0") << name;
+  const auto fate = [&](const std::string& name, const test::TaskExtras& extras) {
+    exchange(server.version("eval \"$1\"; touch boinc_finish_called") + server.task(name, extras));
+    return fate_of(name);
+  };
+  // One at a time, and with successes between, since three failures in a row set the version aside.
+  const test::TaskExtras optional{.workunit = running("true"), .output_ref = "<optional/>"};
+  EXPECT_EQ(fate("crash", {running("echo half > $(resolve out); exit 3")}), "3/3");
+  EXPECT_EQ(fate("missing", {running("true")}), "3/0");
+  EXPECT_EQ(fate("optional", optional), "5/0");
+  EXPECT_EQ(fate("huge", {running("seq 999 > $(resolve out)")}), "3/0");
+  EXPECT_EQ(fate("planted", {running("ln -s ../../secret $(resolve out)")}), "3/0");
+  EXPECT_EQ(fate("optional_again", optional), "5/0");
+  EXPECT_EQ(
+      fate("planted_copy", {.workunit = running("ln -s ../../secret out"), .output_ref = "<copy_file/>"}),
+      "3/0");
   EXPECT_THAT(report_of("huge").text_of("stderr_out"), HasSubstr("-131"));
   EXPECT_THAT(server.uploads, ElementsAre(testing::Pair("crash_out", "half\n")));
 }
