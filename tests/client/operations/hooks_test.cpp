@@ -38,6 +38,16 @@ TEST_F(Hooks, AFailingAppIsToldOfInTextThoughAnotherHookHangs) {
   EXPECT_FALSE(path_exists(desk / "data/ran"));
 }
 
+TEST_F(Hooks, ACardOnWhichAllFailsIsToldOf) {
+  configure(hook("tells", R"(echo "$STOKER_EVENT $STOKER_CAUSE $STOKER_CARD" >> ../heard)",
+                 "<on>card_set_aside</on>"));
+  desk.script("app", "! grep -q '<gpu_device_num>1' init_data.xml");
+  Words words{"submit", "--class", "cuda", "--out", "r", "./app"};
+  for (int input = 0; input < 200; ++input) words.push_back(desk.write(fmt::format("in/{}", input), "x"));
+  ASSERT_EQ(desk.stoker(words).status, 0);
+  EXPECT_TRUE(hears("card_set_aside set_aside NVIDIA GeForce GTX 1650")) << daemon->output();
+}
+
 TEST_F(Hooks, AnIdleCardIsToldOfOnceUnlessItIsPaused) {
   says({"pause", "1650"});
   // The second is due later, so that the first has had its chance to repeat itself.
