@@ -20,12 +20,9 @@ std::string job_line(const Ended& ended) {
 }
 
 Result<> append_lines(const Path& path, std::string_view lines) {
-  std::error_code missing;
-  auto size = static_cast<off_t>(std::filesystem::file_size(path, missing));
-  if (!missing && size >= kLargestJobLog.count) STOKER_TRY(move_path(path, path.native() + ".1"));
   const auto file = open_file(path, O_WRONLY | O_CREAT | O_APPEND);
   STOKER_TRY(file);
-  size = ::lseek(file->get(), 0, SEEK_END);
+  const off_t size = ::lseek(file->get(), 0, SEEK_END);
   Result<> written = write_all(*file, lines, path);
   // A full disk must not leave half a line.
   if (!written && ::ftruncate(file->get(), size) != 0) return fail_errno("cut back", path.native());

@@ -7,9 +7,7 @@
 
 namespace stoker::client::history {
 
-/// A log that has reached this is renamed to `job_log_PROJECT.txt.1`, in place of the last such.
-constexpr Bytes kLargestJobLog = mib(32);
-
+/// A log is never cut, since it may hold years from BOINC's client.
 [[nodiscard]] Result<> append_to_job_logs(const Path& data_dir, std::span<const Ended> tasks);
 
 }  // namespace stoker::client::history

@@ -267,10 +267,8 @@ TEST_F(HistoryOnDisk, TheJobLogHasBoincsLinesEvenWithoutAHistory) {
   const std::string line = "1800000000 ue 10.000000 ct 3.000000 fe 1000000000000 nm a_b et 12.500000 es 0\n";
   add({.ended = {ended, ended}});
   EXPECT_EQ(data.read("job_log_p.example.txt"), line + line);
-  std::filesystem::resize_file(data / "job_log_p.example.txt", kLargestJobLog.count);
   add({.ended = {ended}});
-  EXPECT_EQ(data.read("job_log_p.example.txt"), line);
-  EXPECT_TRUE(path_exists(data / "job_log_p.example.txt.1"));
+  EXPECT_EQ(data.read("job_log_p.example.txt"), line + line + line);
 }
 
 }  // namespace
