@@ -50,7 +50,8 @@ std::span<const char* const> system_folders() {
 
 std::vector<Path> client_secrets(const Path& data_dir) {
   // Debian's BOINC keeps the password in /etc, and links to it.
-  return real_paths({data_dir, data_dir / "gui_rpc_auth.cfg", "/etc/boinc-client"});
+  return real_paths(
+      {data_dir, data_dir / "gui_rpc_auth.cfg", data_dir / "acct_mgr_login.xml", "/etc/boinc-client"});
 }
 
 std::vector<Path> closed_to_apps(const Path& data_dir) {

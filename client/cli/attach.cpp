@@ -112,7 +112,7 @@ Result<int> attach_project(rpc::Caller& daemon, const ProjectArguments& given) {
                                     xml::Writer{"get_project_config"}.add("url", *typed).finish());
   if (!config) return fail("no BOINC project answers at {}: {}", *typed, config.error().message);
   if (config->flag_of("account_manager"))
-    return fail("{} is an account manager; Stoker attaches to projects only", *typed);
+    return fail("{0} is an account manager; run `stoker manager join {0}`", *typed);
   const std::string url = protocol::url_after_reply(*typed, config->text_of("master_url"));
   const std::string web_url = config->text_of("web_rpc_url_base");
   // A password's hash is as good as the password, so it never goes from https down to http.
@@ -138,6 +138,12 @@ Result<int> detach_project(rpc::Caller& daemon, const ProjectArguments& given) {
   STOKER_TRY(project);
   const std::string name = without_controls(project->text_of("project_name"));
   const auto tasks = static_cast<std::size_t>(project->integer_of("stoker_tasks").value_or(0));
+  if (project->flag_of("attached_via_acct_mgr")) {
+    return fail(
+        "an account manager steers {}; remove it on the manager's web site, or run `stoker manager leave` "
+        "first",
+        name);
+  }
   if (tasks > 0 && !given.when_done && !given.discard) {
     return fail("{} still has {} here; add --when-done to finish and report first, or --discard", name,
                 count_of(tasks, "task"));

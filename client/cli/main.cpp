@@ -11,6 +11,7 @@
 #include "client/cli/history.h"
 #include "client/cli/lists.h"
 #include "client/cli/log.h"
+#include "client/cli/manager.h"
 #include "client/cli/new.h"
 #include "client/cli/project_orders.h"
 #include "client/cli/retry.h"
@@ -49,6 +50,7 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(attach_command());
   program.subcommands.push_back(update_command());
   program.subcommands.push_back(detach_command());
+  program.subcommands.push_back(manager_command());
   program.subcommands.push_back(no_new_tasks_command());
   program.subcommands.push_back(allow_new_tasks_command());
   program.subcommands.push_back(reset_command());

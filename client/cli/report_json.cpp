@@ -63,7 +63,8 @@ JsonKeys keys_of(ReportKind kind) {
                       keys(kTexts, "cards"));
     case ReportKind::kProjects:
       return keys(kRecords, "projects",
-                  keys(kText, "name url user message") + keys(kFlag, "paused no_new_work detach_when_done") +
+                  keys(kText, "name url user message") +
+                      keys(kFlag, "paused no_new_work detach_when_done managed") +
                       keys(kNumber, "resource_share user_credit host_credit last_contact wait_seconds") +
                       keys(kCounts, "task_counts"));
     case ReportKind::kTransfers:
@@ -101,6 +102,9 @@ JsonKeys keys_of(ReportKind kind) {
              keys(kRecords, "queued", keys(kText, "name") + keys(kNumber, "seconds") + keys(kFlag, "enough"));
     case ReportKind::kRetried: return keys(kTexts, "retried");
     case ReportKind::kHooks: return keys(kRecords, "hooks", keys(kText, "command failure"));
+    case ReportKind::kManager:
+      return keys(kText, "url name user team trouble") + keys(kFlag, "joined dynamic in_contact") +
+             keys(kNumber, "next_contact") + keys(kTexts, "projects messages faults");
     case ReportKind::kStatus: break;
   }
   return keys(kText, "version data_dir unconfined") +

@@ -24,7 +24,8 @@ enum class ReportKind {
   kBatchOrder,
   kBuffer,
   kRetried,
-  kHooks
+  kHooks,
+  kManager
 };
 
 /// With a final newline.

@@ -8,6 +8,7 @@ target_link_libraries(
           stoker_check
           stoker_history
           stoker_hooks
+          stoker_manager
           stoker_metrics
           stoker_switching
           stoker_tuning

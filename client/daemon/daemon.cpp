@@ -71,7 +71,9 @@ Result<> Daemon::start() {
   });
   if (quitting_) return {};
   engine_.when_devices_known([this] {
-    if (!quitting_) projects_->start();
+    if (quitting_) return;
+    if (!flags_.only_visits()) manager_->start();
+    projects_->start();
   });
   rpc_.set_accepting(true);
   return obey_project_flags();
@@ -94,6 +96,8 @@ Result<> Daemon::open_projects() {
   auto projects = remote::Projects::open(loop_, store_, engine_, data_dir_, settings_for_projects(), log_);
   STOKER_TRY(projects);
   projects_ = std::move(*projects);
+  manager_.emplace(
+      loop_, engine_, *projects_, data_dir_, [this] { return facts_for_manager(); }, log_);
   pass_on_settings();
   projects_->on_preferences = [this] { governor_.reload(); };
   projects_->http().count_with([this](Bytes up, Bytes down) { traffic_.add(up, down); });
@@ -104,11 +108,13 @@ Result<> Daemon::open_projects() {
     note_unmatched_rules();
   };
   projects_->on_idle = [this] {
-    if (flags_.exit_when_idle && !quitting_ && engine_.active_tasks().empty()) quit();
+    if (flags_.exit_when_idle && !quitting_ && !manager_->in_contact() && engine_.active_tasks().empty())
+      quit();
   };
   // Only now is the host's venue known, which chooses among the account's preferences.
   const remote::Project* source = projects_->find(governor_.settings().preferences.source_project);
-  if (source != nullptr && !source->context().state.profile.venue.empty()) governor_.reload();
+  if (!(source != nullptr ? source->context().state.profile.venue : projects_->host().venue()).empty())
+    governor_.reload();
   return {};
 }
 
@@ -134,8 +140,9 @@ Result<> Daemon::obey_project_flags() {
 
 Settings Daemon::load(const Settings& before) const {
   Settings settings = load_settings(data_dir_, before, [this](const std::string& url) {
-    const remote::Project* project = projects_ ? projects_->find(url) : nullptr;
-    return project != nullptr ? project->context().state.profile.venue : "";
+    if (!projects_) return std::string{};
+    const remote::Project* project = projects_->find(url);
+    return project != nullptr ? project->context().state.profile.venue : projects_->host().venue();
   });
   flags_.apply(settings);
   stock_.apply(settings.rules);
@@ -154,6 +161,7 @@ void Daemon::pass_on_settings() {
   projects_->host().set_activity(!governor_.suspension(Activity::kTasks),
                                  !governor_.suspension(Activity::kGpus));
   projects_->configure(settings_for_projects());
+  manager_->reconsider();
 }
 
 void Daemon::take_host(HostFacts host) {
@@ -175,6 +183,7 @@ void Daemon::note_unmatched_rules() {
 void Daemon::quit() {
   if (std::exchange(quitting_, true)) return engine_.kill_apps();
   log_.info("Stopping");
+  manager_->stop();
   projects_->stop();
   core_.stop([this] {
     (void)tuning_.save();

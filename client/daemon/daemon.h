@@ -11,6 +11,7 @@
 #include "client/history/recorder.h"
 #include "client/hooks/alarms.h"
 #include "client/host/host.h"
+#include "client/manager/manager.h"
 #include "client/project/projects.h"
 #include "client/rpc/allow_list.h"
 #include "client/rpc/operations/operations.h"
@@ -31,6 +32,7 @@ class Daemon {
  private:
   [[nodiscard]] Result<> open_rpc();
   void add_own_operations();
+  [[nodiscard]] manager::DaemonFacts facts_for_manager();
   [[nodiscard]] Result<> open_port();
   void open_metrics();
   [[nodiscard]] Result<> open_projects();
@@ -64,6 +66,7 @@ class Daemon {
   operations::Gauges gauges_;
   operations::Traffic traffic_;
   std::unique_ptr<remote::Projects> projects_;
+  std::optional<manager::Manager> manager_;
   std::optional<operations::Parts> gui_;
   rpc::AllowList allow_list_;
   rpc::Server rpc_;

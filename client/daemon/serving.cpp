@@ -5,6 +5,8 @@
 #include "client/daemon/log_rpc.h"
 #include "client/daemon/remote_settings.h"
 #include "client/history/operations.h"
+#include "client/manager/manager_rpc.h"
+#include "client/rpc/operations/records.h"
 #include "client/rpc/operations/why_rpc.h"
 #include "client/settings/check/listing.h"
 #include "client/tuning/tuning_rpc.h"
@@ -22,9 +24,19 @@ Result<> Daemon::open_rpc() {
   add_why_operation(rpc_, loop_, engine_.scheduler());
   tuning::add_operations(rpc_, engine_, tuning_);
   history::add_operations(rpc_, loop_, recorder_, archive_);
+  manager::add_operations(rpc_, *manager_, *projects_);
   add_log_operations(rpc_, journal_);
   add_own_operations();
   return open_port();
+}
+
+manager::DaemonFacts Daemon::facts_for_manager() {
+  const Mode mode = governor_.mode(Activity::kTasks).lasting;
+  return {.run_mode = mode == Mode::kAlways ? "always" : (mode == Mode::kAuto ? "auto" : "never"),
+          .gui_rpc_port = flags_.gui_rpc_port.value_or(rpc::kDefaultPort),
+          .write_results = [this](xml::Writer& out, remote::Project& project, bool active_only) {
+            operations::write_results(out, *gui_, gui_->work.project_of(project), active_only);
+          }};
 }
 
 Result<> Daemon::open_port() {

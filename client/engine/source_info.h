@@ -85,6 +85,8 @@ struct ServerInfo {
 
   std::vector<std::string> no_apps_for;
   std::vector<std::string> refused_resources;
+  std::vector<std::string> refused_by_manager;
+  bool managed = false;  ///< By an account manager.
   bool anonymous = false;
   bool non_cpu_intensive = false;
   bool ended = false;

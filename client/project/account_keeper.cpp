@@ -14,6 +14,7 @@ void AccountKeeper::add_to(protocol::SchedulerRequest& request) {
   request.host_id = state.host_id;
   request.sequence_number = state.sequence_number++;
   request.code_sign_key = state.code_sign_key;
+  request.keywords = project_.manager.keywords;
   request.no_work = state.no_new_work || state.suspended || !state.moving_to.empty();
   request.platforms = {std::string{project_.anonymous ? "anonymous" : protocol::primary_platform()}};
   if (!project_.anonymous)
@@ -34,7 +35,12 @@ void AccountKeeper::take_identity(const protocol::Reply& reply) {
     state.host_id = *reply.host_id;
     state.sequence_number = 0;
   }
+  const protocol::Profile before = state.profile;
   update_profile(state.profile, reply);
+  if (project_.account_is_managers()) {
+    state.profile.user_total_credit = before.user_total_credit;
+    state.profile.user_average_credit = before.user_average_credit;
+  }
   if (const auto key =
           protocol::next_key(state.code_sign_key, reply.code_sign_key, reply.code_sign_key_signature)) {
     state.code_sign_key = *key;
@@ -57,6 +63,16 @@ void AccountKeeper::take_account(const protocol::Reply& reply) {
     account.project_name = project_.state.profile.project_name;
   if (reply.project_preferences) account.project_preferences = *reply.project_preferences;
   if (reply.gui_urls) account.gui_urls = *reply.gui_urls;
+  save_account();
+}
+
+void AccountKeeper::replace_key(std::string key) {
+  project_.account.key = std::move(key);
+  save_account();
+}
+
+void AccountKeeper::save_account() {
+  const protocol::Account& account = project_.account;
   // The file may be BOINC's, and the name is in the store.
   on_disk_.project_name = account.project_name;
   if (account == on_disk_) return;

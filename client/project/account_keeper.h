@@ -14,11 +14,13 @@ class AccountKeeper {
   void add_to(protocol::SchedulerRequest& request);
   /// The caller saves the project's state.
   void take(const protocol::Reply& reply);
+  void replace_key(std::string key);
 
  private:
   void take_identity(const protocol::Reply& reply);
   void take_account(const protocol::Reply& reply);
   void take_flags(const protocol::Reply& reply);
+  void save_account();
 
   ProjectContext& project_;
   protocol::Account on_disk_;

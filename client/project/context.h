@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "client/engine/engine.h"
+#include "client/project/management.h"
 #include "client/project/table.h"
 #include "client/protocol/account.h"
 #include "client/protocol/reply.h"
@@ -67,6 +68,7 @@ struct RemoteServices {
   HostRecord& host;
   Trail& trail;
   const RemoteSettings& settings;
+  const ManagerFacts& manager;
   Path data_dir;
   /// To be called after anything that may give a reason to contact a project.
   std::function<void()> changed;
@@ -77,7 +79,16 @@ struct RemoteServices {
 };
 
 /// BOINC's `sched_rpc_pending`: why the project is to be contacted.
-enum class RequestReason { kNone, kUserAsked, kReport, kWork, kTrickle, kFirstContact = 6, kProjectAsked };
+enum class RequestReason {
+  kNone,
+  kUserAsked,
+  kReport,
+  kWork,
+  kTrickle,
+  kManagerAsked,
+  kFirstContact,
+  kProjectAsked
+};
 
 /// What is kept about a project, beyond its account file.
 struct ProjectState {
@@ -113,6 +124,9 @@ struct ProjectState {
   bool detach_when_done = false;
   std::optional<double> own_share;  ///< In place of the account's resource share.
 
+  Management management;
+  Effort effort;
+  std::vector<std::string> without_work;  ///< Resources that got none when they last asked.
   int tasks_succeeded = 0;
   int tasks_failed = 0;
 
@@ -142,6 +156,9 @@ struct ProjectState {
     field("dont_request_more_work", self.no_new_work);
     field("detach_when_done", self.detach_when_done);
     field("own_share", self.own_share);
+    Management::fields(self.management, field);
+    Effort::fields(self.effort, field);
+    field("sched_req_no_work", self.without_work);
     field("njobs_success", self.tasks_succeeded);
     field("njobs_error", self.tasks_failed);
   }
@@ -162,6 +179,8 @@ struct ProjectContext : RemoteServices {
   [[nodiscard]] const std::string& name() const {
     return account.project_name.empty() ? account.master_url : account.project_name;
   }
+  /// The user's name and credit are then the manager's to state.
+  [[nodiscard]] bool account_is_managers() const { return state.management.managed && manager.dynamic; }
   [[nodiscard]] sched::Project for_scheduler() const {
     return {id,
             state.first_url,

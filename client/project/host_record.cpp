@@ -90,6 +90,12 @@ protocol::HostInfo HostRecord::info() const {
 void HostRecord::renew_identity() {
   stored_.cpid = random_hex();
   update();
+  on_new_identity();
+}
+
+void HostRecord::set_venue(std::string venue) {
+  stored_.venue = std::move(venue);
+  update();
 }
 
 void HostRecord::set_activity(bool cpus, bool gpus) {

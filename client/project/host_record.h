@@ -21,11 +21,13 @@ class HostRecord {
     std::string cpid;
     protocol::TimeStats stats;
     std::optional<Seconds> session;  ///< How long the client has run since it started.
+    std::string venue;
 
     static void fields(auto& self, auto&& field) {
       field("host_cpid", self.cpid);
       field("time_stats", self.stats);
       field("session_duration", self.session);
+      field("host_venue", self.venue);
     }
   };
 
@@ -35,6 +37,11 @@ class HostRecord {
   [[nodiscard]] protocol::HostInfo info() const;
   /// Gives the host a new cross-project id.
   void renew_identity();
+  std::function<void()> on_new_identity = [] {};
+
+  /// It chooses among preferences that come from no attached project, such as an account manager's.
+  [[nodiscard]] const std::string& venue() const { return stored_.venue; }
+  void set_venue(std::string venue);
 
   /// Says what is allowed from now on.
   void set_activity(bool cpus, bool gpus);

@@ -58,6 +58,7 @@ void write_account_part(xml::Writer& out, const ProjectContext& project) {
   out.add("userid", profile.user_id).add("teamid", profile.team_id).add("hostid", project.state.host_id);
   protocol::encode(out, "user_name", profile.user_name);
   protocol::encode(out, "team_name", profile.team_name);
+  protocol::encode(out, "acct_mgr_url", project.manager.url);
   out.add("project_dir", project.folder().native())
       .add("authenticator", project.account.key)
       .add("user_total_credit", profile.user_total_credit)

@@ -21,6 +21,7 @@ std::string_view purpose(RequestReason reason) {
     case RequestReason::kUserAsked: return "at the user's request";
     case RequestReason::kReport: return "to report tasks";
     case RequestReason::kTrickle: return "to send a trickle";
+    case RequestReason::kManagerAsked: return "for the account manager";
     case RequestReason::kFirstContact: return "for the first time";
     case RequestReason::kProjectAsked: return "as it asked";
     default: return "to fetch work";
@@ -48,6 +49,15 @@ bool came_too_soon(const protocol::Reply& reply, Seconds since_last) {
     return one.text.find("too recent") != std::string::npos;
   };
   return since_last < 0.99 * reply.request_delay || std::ranges::any_of(reply.messages, says_so);
+}
+
+void note_lack_of_work(std::vector<std::string>& without_work, const sched::WorkRequest& wanted,
+                       const sched::PerResource<int>& received) {
+  for (const sched::Resource resource : sched::kResources) {
+    if (received[resource] == 0 && wanted.resources[resource].req_secs == Seconds{}) continue;
+    std::erase(without_work, sched::name_of(resource));
+    if (received[resource] == 0) without_work.emplace_back(sched::name_of(resource));
+  }
 }
 
 }  // namespace
@@ -175,6 +185,7 @@ void Project::take_reply(const protocol::Reply& reply, const std::string& schedu
                          const sched::WorkRequest& wanted, std::span<const protocol::GpuOffer> cards) {
   account_.take(reply);
   const sched::PerResource<int> received = intake_.take(reply, cards);
+  note_lack_of_work(context_.state.without_work, wanted, received);
   take_acknowledgements(reply, context_, tasks_);
   trickles_.take(reply);
   refresh();
@@ -216,10 +227,12 @@ bool Project::knows_file(const std::string& name) const {
 Result<Job> Project::describe(const Assignment& assignment) {
   const ProjectTask* task = tasks_.find(assignment.task);
   if (task == nullptr) return fail("the project no longer has this task");
+  meter_.begin(assignment);
   return make_job(context_, *task, assignment);
 }
 
 void Project::collect(TaskId id, const Outcome& outcome, const Path& slot) {
+  meter_.end(id, outcome.run_time);
   if (const ProjectTask* task = tasks_.find(id)) collector_.collect(*task, outcome, slot);
 }
 
@@ -238,6 +251,8 @@ void Project::refresh() {
   const std::string for_apps = context_.preferences.for_apps;
   context_.preferences =
       protocol::read_project_preferences(context_.account.project_preferences, context_.state.profile.venue);
+  if (const auto share = context_.state.management.share; share >= 0)
+    context_.preferences.resource_share = *share;
   if (context_.state.own_share) context_.preferences.resource_share = *context_.state.own_share;
   // Its row exists, so this writes nothing.
   (void)context_.engine.put_project(*this, context_.for_scheduler());
@@ -265,10 +280,14 @@ std::optional<ServerInfo> Project::server() const {
 AppList Project::apps() const { return apps_of(catalog_); }
 
 Result<> Project::set_suspended(bool suspended) {
-  context_.state.suspended = suspended;
+  change_state([&](ProjectState& state) { state.suspended = suspended; });
+  return {};
+}
+
+void Project::change_state(const std::function<void(ProjectState&)>& change) {
+  change(context_.state);
   context_.save_state();
   refresh();
-  return {};
 }
 
 std::vector<TaskInfo> Project::next_tasks(TaskPlace& place, std::size_t most) const {

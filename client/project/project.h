@@ -8,6 +8,7 @@
 
 #include "client/project/account_keeper.h"
 #include "client/project/app_posts.h"
+#include "client/project/effort_meter.h"
 #include "client/project/intake.h"
 #include "client/project/kept_files.h"
 #include "client/project/scheduler_rpc.h"
@@ -56,6 +57,11 @@ class Project : public WorkSource {
   void set_detach_when_done(bool detach);
   /// Nothing goes back to the account's.
   void set_own_share(std::optional<double> share);
+  /// For what an account manager has to say. The change is saved, and put into effect.
+  void change_state(const std::function<void(ProjectState&)>& change);
+  void replace_key(std::string key) { account_.replace_key(std::move(key)); }
+  /// Brings ProjectState::effort up to now.
+  void count_effort() { meter_.count_all(); }
   /// Discards every task, version and file that came from the server.
   [[nodiscard]] Result<> reset();
   void set_share_fraction(double fraction) { context_.share_fraction = fraction; }
@@ -84,6 +90,7 @@ class Project : public WorkSource {
   ProjectContext context_;
   SchedulerRpc rpc_{context_};
   AccountKeeper account_{context_};
+  EffortMeter meter_{context_};
   ProjectFiles files_{context_};
   KeptFiles kept_files_{context_, files_};
   Catalog catalog_{context_, files_};

@@ -36,7 +36,12 @@ SourceInfo info_of(const ProjectContext& project) {
 
 ServerInfo server_info_of(const ProjectContext& project) {
   const ProjectState& state = project.state;
-  return {.profile = state.profile,
+  protocol::Profile profile = state.profile;
+  if (project.account_is_managers() && !project.manager.user_name.empty()) {
+    profile.user_name = project.manager.user_name;
+    profile.team_name = project.manager.team_name;
+  }
+  return {.profile = std::move(profile),
           .links = protocol::read_web_links(project.account.gui_urls, !state.profile.team_name.empty()),
           .host_id = state.host_id,
           .sequence_number = state.sequence_number,
@@ -50,6 +55,8 @@ ServerInfo server_info_of(const ProjectContext& project) {
           .next_contact = state.next_contact.value_or(Time{}),
           .no_apps_for = state.no_apps_for,
           .refused_resources = project.preferences.refused,
+          .refused_by_manager = state.management.refused,
+          .managed = state.management.managed,
           .anonymous = project.anonymous,
           .non_cpu_intensive = state.non_cpu_intensive,
           .ended = state.ended,

@@ -34,11 +34,13 @@ Projects::Projects(Loop& loop, Store& store, Engine& engine, const Path& data_di
                 host_,
                 trail_,
                 settings_,
+                manager_,
                 data_dir,
                 [this] { reconsider(); },
                 std::bind_front(&Projects::take_preferences, this),
                 [this](const ProjectContext& project, const TaskInfo& task) { on_reported(project, task); }},
       look_timer_(loop, [this] { look(); }) {
+  host_.on_new_identity = [this] { spread_identity(); };
   configure(std::move(settings));
 }
 
@@ -70,7 +72,10 @@ void Projects::start() {
   reconsider();
 }
 
-void Projects::stop() { started_ = false; }
+void Projects::stop() {
+  started_ = false;
+  for (const auto& project : projects_) project->count_effort();
+}
 
 /// A look weighs every project, and every project's events bring one. So many projects get fewer looks.
 void Projects::reconsider() {
@@ -93,6 +98,16 @@ Project* Projects::find(std::string_view url_or_name) const {
 
 protocol::NetStats Projects::net_stats() const { return net_stats_of(transfers_); }
 
+/// An account manager adds up a host's credit by its id across projects.
+void Projects::spread_identity() {
+  constexpr Seconds kRest{15};  // Lest a server that renews the id with every reply be asked every second.
+  for (const auto& project : projects_) {
+    if (!project->context().state.management.managed) continue;
+    project->rpc().rest_for(kRest);
+    project->rpc().note_reason(RequestReason::kManagerAsked);
+  }
+}
+
 void Projects::look() {
   if (!started_) return;
   last_look_ = services_.loop.uptime();
@@ -114,10 +129,9 @@ void Projects::take_preferences(const ProjectContext& from, const protocol::Repl
       std::exchange(venues_[from.folder_name], from.state.profile.venue) != from.state.profile.venue;
   const Path file = services_.data_dir / "global_prefs.xml";
   if (reply.global_preferences) {
-    // A time in the future would shut out every later change.
-    const Time held =
-        std::min(services_.loop.now(), protocol::preferences_time(read_file(file).value_or("")));
-    if (protocol::preferences_time(*reply.global_preferences) > held) {
+    const std::string held = read_file(file).value_or("");
+    if (!protocol::preferences_come_from(held, manager_.url) &&
+        protocol::preferences_are_newer(*reply.global_preferences, held, services_.loop.now())) {
       const auto written =
           replace_file(file, protocol::global_preferences_file(*reply.global_preferences,
                                                                from.account.master_url, scheduler_url));
@@ -176,7 +190,7 @@ Result<Project*> Projects::attach(std::string_view url, std::string_view key, st
   const auto canonical = protocol::canonical_url(url);
   STOKER_TRY(canonical);
   key = trim(key);
-  if (key.empty() || std::ranges::any_of(key, [](unsigned char c) { return c <= ' ' || c > '~'; })) {
+  if (!protocol::is_account_key(key)) {
     return fail("that is not an account key; copy it from your account's page on the project's web site");
   }
   const Path file = services_.data_dir / protocol::account_file_name(*canonical);
@@ -259,7 +273,8 @@ void Projects::leave_finished() {
     const Log log = project.context().log;
     Result<> left;
     if (state.detach_when_done) {
-      left = detach(project);
+      // A manager must first hear of the last work done.
+      if (!state.management.managed) left = detach(project);
     } else if (!state.moving_to.empty()) {
       left = follow_move(project);
     }

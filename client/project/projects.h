@@ -26,6 +26,8 @@ class Projects {
   void load_rest(const std::function<bool()>& between);
 
   void configure(RemoteSettings settings);
+  void set_manager(ManagerFacts manager) { manager_ = std::move(manager); }
+  [[nodiscard]] const ManagerFacts& manager() const { return manager_; }
   /// No server is contacted before this, which is to be called once the engine knows the cards.
   void start();
   /// No further request is made.
@@ -65,11 +67,13 @@ class Projects {
   [[nodiscard]] Result<> drop(Project& project);
   [[nodiscard]] Result<> follow_move(Project& project);
   void leave_finished();
+  void spread_identity();
   void look();
   void take_preferences(const ProjectContext& from, const protocol::Reply& reply,
                         const std::string& scheduler_url);
 
   RemoteSettings settings_;
+  ManagerFacts manager_;
   Log log_;
   RecordStore records_;
   Http http_;

@@ -162,7 +162,9 @@ void SchedulerRpc::request_failed(std::string_view why, Seconds at_least) {
 
 void SchedulerRpc::note_reason(RequestReason reason) {
   RequestReason& pending = project_.state.request_reason;
-  if (pending == RequestReason::kNone || reason == RequestReason::kUserAsked) pending = reason;
+  const bool urgent = reason == RequestReason::kUserAsked ||
+                      (reason == RequestReason::kManagerAsked && pending != RequestReason::kUserAsked);
+  if (pending == RequestReason::kNone || urgent) pending = reason;
   if (visit_) visit_->reason_renewed = true;
   project_.save_state();
 }

@@ -66,7 +66,11 @@ Trail::Trail(Loop& loop, Path data_dir, Log log)
       backlog_(std::make_shared<Backlog>()) {}
 
 void Trail::keep(const std::string& project, Part part, Text text) {
-  if (!backlog_->add(data_dir_ / trail_file_name(project, part), std::move(text))) return;
+  keep_as(trail_file_name(project, part), std::move(text));
+}
+
+void Trail::keep_as(const std::string& name, Text text) {
+  if (!backlog_->add(data_dir_ / name, std::move(text))) return;
   loop_.in_background([backlog = backlog_] { return backlog->work_off(); },
                       lifeline_.guard([this](const Result<>& done) {
                         // The user hears of a shortage from the steps that it holds up.

@@ -23,6 +23,8 @@ class Trail {
 
   /// `project` is the name of its folder. Without a text, the file is removed.
   void keep(const std::string& project, Part part, Text text);
+  /// The same for another file of the data directory.
+  void keep_as(const std::string& name, Text text);
   void forget(const std::string& project);
 
  private:

@@ -30,6 +30,7 @@ RequestReason reason_to_contact(const Project& project) {
   if (state.request_reason == RequestReason::kUserAsked) return state.request_reason;
   if (project.rpc().wait() > Seconds{} || !project.context().settings.network_allowed)
     return RequestReason::kNone;
+  if (state.request_reason == RequestReason::kManagerAsked) return state.request_reason;
   // A suspended project is left alone, except that finished work must not miss its deadline.
   if (!state.suspended && state.request_reason != RequestReason::kNone) return state.request_reason;
   if (report_wait_of(project) == Seconds{}) return RequestReason::kReport;
@@ -159,20 +160,22 @@ void bar_if_disk_is_used_up(std::vector<sched::FetchSource>& sources, HostRecord
 sched::FetchSource fetch_source_of(const Project& project) {
   const ProjectContext& context = project.context();
   Bar bar = bar_of(project);
-  sched::FetchSource source{
-      .project = context.id,
-      .barred_because = std::move(bar.because),
-      .contacting = reason_to_contact(project) != RequestReason::kNone,
-      .upload_due = project.tasks().upload_due(),
-      .barred_briefly = bar.brief,
-      .share_unknown = context.state.last_contact == Time{} && context.account.project_preferences.empty(),
-      .takes_no_cpu = context.state.non_cpu_intensive,
-      .unanswered = context.state.unanswered};
+  sched::FetchSource source{.project = context.id,
+                            .barred_because = std::move(bar.because),
+                            .contacting = reason_to_contact(project) != RequestReason::kNone,
+                            .upload_due = project.tasks().upload_due(),
+                            .barred_briefly = bar.brief,
+                            .share_unknown = context.state.last_contact == Time{} &&
+                                             context.account.project_preferences.empty() &&
+                                             !context.state.management.share,
+                            .takes_no_cpu = context.state.non_cpu_intensive,
+                            .unanswered = context.state.unanswered};
   sched::PerResource<bool> without_apps;
   bool any_left = false;
   for (const sched::Resource resource : sched::kResources) {
     const std::string_view name = sched::name_of(resource);
-    source.refused[resource] = std::ranges::count(context.preferences.refused, name) != 0;
+    source.refused[resource] = std::ranges::count(context.preferences.refused, name) != 0 ||
+                               std::ranges::count(context.state.management.refused, name) != 0;
     without_apps[resource] = std::ranges::count(context.state.no_apps_for, name) != 0;
     if (context.anonymous) {
       without_apps[resource] = std::ranges::none_of(project.catalog().versions(), [&](const auto& entry) {

@@ -1,5 +1,7 @@
 #include "client/protocol/account.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/xml/scanner.h"
 #include "base/xml/writer.h"
@@ -68,6 +70,10 @@ void read_preference_set(std::string_view raw, std::optional<std::string_view> v
 
 }  // namespace
 
+bool is_account_key(std::string_view text) {
+  return !text.empty() && std::ranges::none_of(text, [](unsigned char c) { return c <= ' ' || c > '~'; });
+}
+
 std::string account_file_name(std::string_view master_url) {
   return fmt::format("account_{}.xml", escaped_url(master_url));
 }
@@ -118,6 +124,16 @@ std::vector<WebLink> read_web_links(std::string_view gui_urls, bool in_team) {
 
 Time preferences_time(std::string_view raw) {
   return from_unix(parse_real(between(raw, "<mod_time>", "</mod_time>").value_or("")).value_or(0));
+}
+
+bool preferences_are_newer(std::string_view offered, std::string_view held, Time now) {
+  // A time in the future would shut out every later change.
+  return preferences_time(offered) > std::min(now, preferences_time(held));
+}
+
+bool preferences_come_from(std::string_view raw, std::string_view url) {
+  const auto source = canonical_url(between(raw, "<source_project>", "</source_project>").value_or(""));
+  return source && same_project(*source, url);
 }
 
 std::string global_preferences_file(std::string_view raw, std::string_view master_url,

@@ -20,6 +20,9 @@ struct Account {
   bool operator==(const Account&) const = default;
 };
 
+/// Whether it could be one: it is not empty, and is printable ASCII without spaces.
+[[nodiscard]] bool is_account_key(std::string_view text);
+
 [[nodiscard]] std::string account_file_name(std::string_view master_url);
 [[nodiscard]] Result<Account> read_account(std::string_view text);
 [[nodiscard]] std::string write_account(const Account& account);
@@ -45,6 +48,10 @@ struct WebLink {
 
 /// The `mod_time` of global preferences.
 [[nodiscard]] Time preferences_time(std::string_view raw);
+/// Whether those `offered` are to replace those `held`.
+[[nodiscard]] bool preferences_are_newer(std::string_view offered, std::string_view held, Time now);
+/// Whether they name this canonical URL as their source.
+[[nodiscard]] bool preferences_come_from(std::string_view raw, std::string_view url);
 
 /// The text of `global_prefs.xml` for preferences that a project has sent.
 [[nodiscard]] std::string global_preferences_file(std::string_view raw, std::string_view master_url,

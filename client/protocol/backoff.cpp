@@ -16,6 +16,8 @@ Seconds doubled(Seconds base, int times, Seconds cap) {
 
 Seconds scheduler_backoff(int failures) { return doubled(Seconds{60}, failures, std::chrono::hours{4}); }
 
+Seconds manager_backoff(int failures) { return doubled(Seconds{300}, failures, std::chrono::days{1}); }
+
 Seconds transfer_backoff(int failures) { return doubled(Seconds{120}, failures, std::chrono::hours{6}); }
 
 }  // namespace stoker::client::protocol

@@ -19,16 +19,11 @@ void write_identity(xml::Writer& out, const SchedulerRequest& request) {
       .add("sandbox", 0)
       .add("dont_use_docker", 1)
       .add("dont_use_wsl", 1);
-  for (const std::string& platform : request.platforms) {
-    if (&platform == &request.platforms.front()) {
-      out.add("platform_name", platform);
-    } else {
-      out.open("alt_platform").add("name", platform).close();
-    }
-  }
+  write_platforms(out, request.platforms);
   // The server compares it byte for byte.
   if (!request.code_sign_key.empty()) out.open("code_sign_key").raw(request.code_sign_key).close();
   encode(out, "cross_project_id", request.cross_project_id);
+  encode(out, "user_keywords", request.keywords);
 }
 
 void write_wants(xml::Writer& out, const SchedulerRequest& request) {
@@ -127,6 +122,16 @@ void write_trickle(xml::Writer& out, const Trickle& trickle) {
 }
 
 }  // namespace
+
+void write_platforms(xml::Writer& out, std::span<const std::string> platforms) {
+  for (const std::string& platform : platforms) {
+    if (&platform == &platforms.front()) {
+      out.add("platform_name", platform);
+    } else {
+      out.open("alt_platform").add("name", platform).close();
+    }
+  }
+}
 
 void write_host_info(xml::Writer& out, const HostInfo& host, std::span<const coproc::Device> devices,
                      bool with_cards) {

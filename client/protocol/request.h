@@ -117,6 +117,20 @@ struct StickyFile {
   int status = 0;  ///< 1 present, 0 not yet, or an error number.
 };
 
+/// The kinds of science that the user wants and does not want, by the numbers that BOINC gives them.
+struct Keywords {
+  std::vector<int> yes;
+  std::vector<int> no;
+
+  static void fields(auto& self, auto&& field) {
+    field("yes", self.yes);
+    field("no", self.no);
+  }
+};
+
+/// `platforms` has the primary one first.
+void write_platforms(xml::Writer& out, std::span<const std::string> platforms);
+
 struct SchedulerRequest {
   std::string account_key;
   std::int64_t host_id = 0;
@@ -126,6 +140,7 @@ struct SchedulerRequest {
   std::vector<std::string> platforms;  ///< The primary one first, or only "anonymous".
   bool allow_multiple_clients = false;
   double share_fraction = 1;
+  std::optional<Keywords> keywords;
 
   HostInfo host;
   std::span<const coproc::Device> devices;

@@ -146,6 +146,7 @@ class StateReader {
     if (piece.name == "project") return take_project(piece);
     if (piece.name == "host_info") take_host(lenient(piece));
     if (piece.name == "time_stats") take_time_stats(lenient(piece));
+    if (piece.name == "host_venue" && snapshot_.host) snapshot_.host->venue = trim(piece.content);
     if (piece.name == "active_task_set") take_started(lenient(piece));
     if (piece.name == "proxy_info") remark_on_proxy(piece);
     for (std::size_t index = 0; index < kModes.size(); ++index) {
@@ -194,13 +195,7 @@ class StateReader {
     protocol::decode(record, state.profile);
     project_->url = state.first_url = *url;
     if (state.next_contact == Time{}) state.next_contact.reset();
-    constexpr remote::RequestReason kAccountManager{5};
-    if (state.request_reason == kAccountManager) state.request_reason = remote::RequestReason::kProjectAsked;
-    if (record.flag_of("attached_via_acct_mgr")) {
-      remark(piece, fmt::format("{} stays attached, but Stoker does not follow an account manager; set its "
-                                "resource share on the project's web site",
-                                *url));
-    }
+    if (state.management.share.value_or(0) < 0) state.management.share.reset();
     return {};
   }
 

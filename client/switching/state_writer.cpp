@@ -47,7 +47,8 @@ void write_host(xml::Writer& out, const remote::HostRecord::Stored& host, const 
 void write_project_record(xml::Writer& out, const ProjectSnapshot& project, const Pieces& earlier) {
   out.open("project").add("master_url", project.url);
   encode_except(out, project.state,
-                {"first_url", "moving_to", "former_url", "unanswered_for", "profile", "project_file"});
+                {"first_url", "moving_to", "former_url", "unanswered_for", "sched_req_no_work", "profile",
+                 "project_file"});
   encode_except(out, project.state.profile, {});
   out.flag("trickle_up_pending", !project.trickles.empty());
   Names written{"master_url", "trickle_up_pending"};
@@ -168,6 +169,10 @@ std::string write_state(const Snapshot& snapshot, std::string_view earlier_text)
   Names written{"host_info", "time_stats",    "project",         "app",
                 "file",      "file_info",     "app_version",     "workunit",
                 "result",    "project_files", "active_task_set", "platform_name"};
+  if (snapshot.host && !snapshot.host->venue.empty()) {
+    out.add("host_venue", snapshot.host->venue);
+    written.insert("host_venue");
+  }
   for (std::size_t index = 0; index < kModes.size(); ++index) {
     if (snapshot.modes[index].empty()) continue;
     out.add(kModes[index].in_state_file, snapshot.modes[index]);

@@ -1,5 +1,5 @@
 if(NOT STOKER_FUZZ)
-  stoker_test(fuzz stoker_protocol stoker_rpc stoker_runner libstoker)
+  stoker_test(fuzz stoker_manager stoker_protocol stoker_rpc stoker_runner libstoker)
   stoker_sources(test_fuzz targets)
   return()
 endif()
@@ -7,6 +7,8 @@ endif()
 # For scripts/fuzz: only the parsers, and not the libraries around them.
 set(parsers
     api/core/init_data.cpp
+    client/manager/entries.cpp
+    client/manager/reply.cpp
     client/protocol/app_text.cpp
     client/protocol/records.cpp
     client/protocol/reply.cpp

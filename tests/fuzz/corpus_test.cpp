@@ -22,7 +22,7 @@ TEST_P(Corpus, KeepsEveryPromiseWholeAndCutShort) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Fuzz, Corpus, testing::Values("xml", "reply", "rpc", "app", "key"),
+INSTANTIATE_TEST_SUITE_P(Fuzz, Corpus, testing::Values("xml", "reply", "rpc", "app", "key", "manager"),
                          [](const auto& each) { return each.param; });
 
 }  // namespace

@@ -111,19 +111,11 @@ std::string creation_url(const std::string& base, const xml::Element& arguments)
   return arguments.flag_of("consented_to_terms") ? url + "&consent_flag=1&source=Stoker" : url;
 }
 
-/// What GUIs ask before they offer to attach. Stoker has no account manager, and fetches no list of projects.
+/// What GUIs ask before they offer to attach. Stoker has no preset project, and fetches no list of projects.
 void add_wizard_operations(rpc::Server& server, const Path& data_dir) {
-  constexpr std::string_view kNoManagers = "Stoker does not work with account managers; attach each project";
-  const auto fixed = [&](const char* name, const std::string& body) {
-    server.add(name, rpc::Access::kPassword, [body](const rpc::Call&) { return Result<std::string>{body}; });
-  };
-  fixed("acct_mgr_info",
-        xml::Writer{"acct_mgr_info"}.add("acct_mgr_url", "").add("acct_mgr_name", "").finish());
-  fixed("acct_mgr_rpc", rpc::error_reply(kNoManagers));
-  fixed("acct_mgr_rpc_poll",
-        xml::Writer{"acct_mgr_rpc_reply"}.add("message", kNoManagers).add("error_num", -1).finish());
-  fixed("get_project_init_status",
-        xml::Writer{"get_project_init_status"}.add("url", "").add("name", "").finish());
+  server.add("get_project_init_status", rpc::Access::kPassword, [](const rpc::Call&) -> Result<std::string> {
+    return xml::Writer{"get_project_init_status"}.add("url", "").add("name", "").finish();
+  });
   add_report(server, "get_all_projects_list", "projects", [data_dir](xml::Writer& out, const xml::Element&) {
     const std::string list = read_file(data_dir / "all_projects_list.xml").value_or("");
     out.raw(between(list, "<projects>", "</projects>").value_or(""));

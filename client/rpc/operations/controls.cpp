@@ -49,7 +49,11 @@ void add_server_controls(rpc::Server& server, Parts& parts) {
       {"project_dont_detach_when_done", calling(&Project::set_detach_when_done, false)},
       {"project_reset", [](Project& project, const xml::Element&) { return project.reset(); }},
       {"project_detach",
-       [&](Project& project, const xml::Element&) { return parts.projects.detach(project); }},
+       [&](Project& project, const xml::Element&) -> Result<> {
+         // BOINC's words.
+         if (project.context().state.management.managed) return fail("must detach using account manager");
+         return parts.projects.detach(project);
+       }},
       {"stoker_set_share", set_own_share},
       {"retry_file_transfer", retry_transfer},
       {"abort_file_transfer", abort_transfer},

@@ -30,7 +30,7 @@ void write_mode(xml::Writer& out, const Parts& parts, const std::string& prefix,
 void add_mode_operations(rpc::Server& server, Parts& parts) {
   add_report(server, "get_cc_status", "cc_status", [&](xml::Writer& out, const xml::Element&) {
     constexpr int kOnline = 0;
-    out.add("network_status", kOnline).add("ams_password_error", false);
+    out.add("network_status", kOnline).add("ams_password_error", parts.projects.manager().refuses_password);
     write_mode(out, parts, "task", Activity::kTasks);
     write_mode(out, parts, "gpu", Activity::kGpus);
     write_mode(out, parts, "network", Activity::kNetwork);

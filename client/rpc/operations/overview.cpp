@@ -69,6 +69,7 @@ void write_summary(xml::Writer& out, const ProjectRef& project, const TaskCounts
     out.add("resource_share", project.resource_share)
         .add("user_credit", server->profile.user_total_credit)
         .add("host_credit", server->profile.host_total_credit)
+        .flag("managed", server->managed)
         .flag("no_new_work", server->no_new_work)
         .flag("detach_when_done", server->detach_when_done);
     if (server->last_contact > Time{}) encode(out, "last_contact", server->last_contact);

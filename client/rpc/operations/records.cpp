@@ -145,10 +145,12 @@ void write_server(xml::Writer& out, const ProjectRef& project, const ServerInfo&
       .flag("non_cpu_intensive", server.non_cpu_intensive)
       .flag("dont_request_more_work", server.no_new_work)
       .flag("detach_when_done", server.detach_when_done)
+      .flag("attached_via_acct_mgr", server.managed)
       .flag("ended", server.ended)
       .flag("scheduler_rpc_in_progress", server.in_contact);
   encode(out, "no_rsc_apps", server.no_apps_for);
   encode(out, "no_rsc_pref", server.refused_resources);
+  encode(out, "no_rsc_ams", server.refused_by_manager);
   out.add("stoker_tasks", server.tasks);
   encode(out, "stoker_trouble", server.trouble);
   out.open("gui_urls");
@@ -213,6 +215,12 @@ void list_project(LongReply& reply, const Parts& parts, const ProjectRef& projec
 void list_results(LongReply& reply, const Parts& parts, const ProjectRef& project, bool active_only) {
   reply.add_each_task(project, [&parts, project, active_only](xml::Writer& out, const TaskInfo& task,
                                                               const TaskStatus& status) {
+    if (status.slot || !active_only) write_result(out, parts.engine, project, task, status);
+  });
+}
+
+void write_results(xml::Writer& out, const Parts& parts, const ProjectRef& project, bool active_only) {
+  parts.work.each_task(project, [&](const TaskInfo& task, const TaskStatus& status) {
     if (status.slot || !active_only) write_result(out, parts.engine, project, task, status);
   });
 }

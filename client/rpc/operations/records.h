@@ -14,6 +14,8 @@ void list_project(LongReply& reply, const Parts& parts, const ProjectRef& projec
 
 /// With `active_only`, leaves out the tasks that have no slot.
 void list_results(LongReply& reply, const Parts& parts, const ProjectRef& project, bool active_only);
+/// The same all at once, for an account manager.
+void write_results(xml::Writer& out, const Parts& parts, const ProjectRef& project, bool active_only);
 
 /// Its results, each after the app, version and workunit that it names, as GUIs need them.
 void list_state(LongReply& reply, const Parts& parts, const ProjectRef& project);

@@ -343,7 +343,8 @@ TEST_F(ConfinedTest, AnAppReachesOnlyWhatIsItsOwn) {
   const test::Scratch home;
   home.write("diary", "private");
   home.write("lib/driver.so", "driver");
-  for (const char* name : {"gui_rpc_auth.cfg", "projects/other/file", "projects/own/file", "slots/7/file"})
+  for (const char* name :
+       {"gui_rpc_auth.cfg", "acct_mgr_login.xml", "projects/other/file", "projects/own/file", "slots/7/file"})
     data_.write(name, "x");
   // A library path that holds the data directory and the home must open neither.
   ::setenv("HOME", home.path().c_str(), 1);
@@ -368,6 +369,8 @@ TEST_F(ConfinedTest, AnAppReachesOnlyWhatIsItsOwn) {
       {"echo > ../../cc_config.xml", false},
       {"echo >> ../../projects/other/file", false},
       {"rm ../../gui_rpc_auth.cfg", false},
+      {"cat ../../acct_mgr_login.xml", false},
+      {"echo x > ../../acct_mgr_url.xml", false},
       {"echo >> " + at_home + "lib/driver.so", false},
       {"touch " + at_home + "new", false},
       {"cat " + in_data + "projects/own/file && echo > " + in_data + "projects/own/new", true},

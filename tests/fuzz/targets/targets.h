@@ -14,14 +14,15 @@ void check_reply(std::string_view bytes);
 void check_rpc(std::string_view bytes);
 void check_app(std::string_view bytes);
 void check_key(std::string_view bytes);
+void check_manager(std::string_view bytes);
 
 struct Target {
   const char* name;  ///< Also its folder in corpus/.
   void (*check)(std::string_view bytes);
 };
 
-constexpr Target kTargets[] = {
-    {"xml", check_xml}, {"reply", check_reply}, {"rpc", check_rpc}, {"app", check_app}, {"key", check_key}};
+constexpr Target kTargets[] = {{"xml", check_xml}, {"reply", check_reply}, {"rpc", check_rpc},
+                               {"app", check_app}, {"key", check_key},     {"manager", check_manager}};
 
 inline void promise(bool kept, const char* what) {
   if (kept) return;

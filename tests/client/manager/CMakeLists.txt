@@ -1,0 +1,2 @@
+stoker_test(manager stoker_manager stoker_config stoker_simgpu stoker_switching stoker_test_fakes)
+add_dependencies(test_manager stoker_cli stokerd)
