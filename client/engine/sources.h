@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/log.h"
+#include "client/engine/ended_task.h"
 #include "client/engine/source.h"
 #include "client/engine/task_records.h"
 #include "sched/plan.h"
