@@ -58,6 +58,17 @@ TEST(Primes, ReadsItsInputAsPeopleSaveItOrSaysWhyNot) {
   for (const auto& [input, want] : cases) EXPECT_THAT(count_primes(input), testing::HasSubstr(want));
 }
 
+TEST(Primes, GivesNoCountThroughADriverThatComputesWrongly) {
+  const Scratch folder;
+  folder.write("in", "0 100");
+  Environment environment = pocl_environment();
+  environment["POCL_EXTRA_BUILD_FLAGS"] = "-Dget_group_id=get_local_id";
+  const Finished app = run({kPrimes}, environment, folder.path());
+  EXPECT_NE(app.status, 0);
+  EXPECT_THAT(app.err, testing::HasSubstr("computes wrongly"));
+  EXPECT_FALSE(std::filesystem::exists(folder / "out"));
+}
+
 TEST(Primes, CarriesOnWhenItCannotCheckpoint) {
   Slot slot{Slot::kBoinc, "<checkpoint_period>0.000001</checkpoint_period>"};
   slot.write("in", "0 100000000\n");

@@ -41,6 +41,34 @@ State first_state() {
   return {low, high, std::max(low, kFirstSieved), primes_between(low, std::min(high, kFirstSieved)).size()};
 }
 
+struct Known {
+  std::uint64_t low, high, count;
+};
+
+// The end of the task's own range, where the kernel has most to do, as the CPU counts it.
+Known count_on_cpu(const State& state, const std::vector<Divisor>& divisors) {
+  const std::uint64_t high = std::max(state.high, state.next);
+  const std::uint64_t low = high - std::min<std::uint64_t>(high - state.next, 1 << 19);
+  std::vector<char> composite(high / 2 - low / 2);
+  const auto strike = [&](std::uint64_t p) {
+    for (std::uint64_t n = std::max(p, ((low + p - 1) / p) | 1) * p; n < high; n += 2 * p)
+      composite[n / 2 - low / 2] = 1;
+  };
+  for (const Divisor& small : primes_between(3, kFirstSieved)) strike(small.prime);
+  for (const Divisor& divisor : divisors) strike(divisor.prime);
+  return {low, high, static_cast<std::uint64_t>(std::ranges::count(composite, 0))};
+}
+
+// Some drivers compute wrongly without any error, and a wrong count looks like a right one.
+void check_sieve(Sieve& sieve, const Known& known) {
+  const std::uint64_t count = known.low / 2 < known.high / 2 ? sieve.count(known.low / 2, known.high / 2) : 0;
+  if (count == known.count) return;
+  throw std::runtime_error{"this device or its driver computes wrongly: it finds " + std::to_string(count) +
+                           " primes from " + std::to_string(known.low) + " to " + std::to_string(known.high) +
+                           ", and there are " + std::to_string(known.count) +
+                           "; `stoker doctor` checks each driver"};
+}
+
 // Long enough to fill the card, short enough to obey the client soon. The count must fit 32 bits.
 std::uint64_t next_batch(std::uint64_t batch, std::chrono::duration<double> took) {
   constexpr double kSeconds = 0.1;
@@ -50,11 +78,16 @@ std::uint64_t next_batch(std::uint64_t batch, std::chrono::duration<double> took
 
 void count_primes() {
   State state = first_state();
-  // Up to 37 at least, so that the list is never empty.
-  const auto root = static_cast<std::uint64_t>(std::sqrt(static_cast<double>(state.high)));
-  const auto sieve = make_sieve(primes_between(kFirstSieved, std::max<std::uint64_t>(root, 37) + 1));
+  // 82,025 primes lie below 2^20, and 11 of them below 32.
+  constexpr Known kPublished{kFirstSieved, 1 << 20, 82'025 - 11};
+  const auto root =
+      static_cast<std::uint64_t>(std::sqrt(static_cast<double>(std::max(state.high, kPublished.high))));
+  const std::vector<Divisor> divisors = primes_between(kFirstSieved, root + 1);
+  const Known own = count_on_cpu(state, divisors);
+  const auto sieve = make_sieve(divisors);
 
   const stoker::Lease lease;
+  for (const Known& known : {kPublished, own}) check_sieve(*sieve, known);
   for (std::uint64_t batch = 1 << 24; state.next < state.high;) {
     const std::uint64_t end = std::min(state.high, state.next + batch);
     const auto start = std::chrono::steady_clock::now();
