@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coproc/likeness.h"
 #include "coproc/trouble.h"
 
 namespace stoker::coproc {
@@ -27,15 +28,13 @@ int nvidia_lanes(Version capability) {
 
 void set_speed(Device& device, const Views& card) {
   constexpr int kAmdLanes = 64;
-  constexpr int kIntelLanes = 8;
   // Drivers count units differently, so units and their width must come from the same one.
   const auto counted =
       std::ranges::find_if(card, [](const View& view) { return view.seen.compute_units > 0; });
   const Sighting& seen = (counted == card.end() ? card.front() : *counted).seen;
   double lanes = seen.lanes_per_unit;
   if (device.vendor == Vendor::kNvidia) lanes = nvidia_lanes(device.compute_capability.value_or(Version{}));
-  if (device.vendor == Vendor::kAmd) lanes = std::max(kAmdLanes, seen.lanes_per_unit);
-  if (device.vendor == Vendor::kIntel) lanes = kIntelLanes;
+  if (lanes_in_unit(seen) > 0) lanes = lanes_in_unit(seen);
   const double cores =
       seen.compute_units > 0 ? seen.compute_units * std::max(lanes, 1.0) : first_told(card, &Sighting::cores);
 
@@ -66,6 +65,17 @@ std::vector<int> platform_indices(const Listing& platform, const Sightings& sigh
   return indices;
 }
 
+int count_earlier_kin(const View& view) {
+  int count = 0;
+  for (const Listing& platform : view.report->listings) {
+    for (const Sighting& other : platform.devices) {
+      if (&platform == view.listing && other.index == view.seen.index) return count;
+      if (other.kind == view.seen.kind && other.vendor == view.seen.vendor) ++count;
+    }
+  }
+  return count;
+}
+
 OpenClRoute route_through(const View& view, int platform_index) {
   const Sighting& seen = view.seen;
   const auto earlier_gpus = std::ranges::count_if(view.listing->devices, [&](const Sighting& other) {
@@ -84,9 +94,12 @@ OpenClRoute route_through(const View& view, int platform_index) {
           .extensions = seen.extensions,
           .global_memory = seen.memory,
           .double_fp_config = seen.double_fp_config,
-          .icd_platform_index = view.listing->position,
+          .icd_platform_index = static_cast<int>(view.listing - view.report->listings.data()),
           .available = seen.available,
-          .details = seen.details};
+          .details = seen.details,
+          .device_num = count_earlier_kin(view),
+          .affinity_mask = seen.affinity_mask,
+          .masked_index = static_cast<OpenClIndex>(seen.masked_index)};
 }
 
 void set_routes(Device& device, const Views& card, const Sightings& sightings) {

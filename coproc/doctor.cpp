@@ -4,7 +4,6 @@
 #include <set>
 
 #include "coproc/icd.h"
-#include "coproc/probe/cuda_abi.h"
 
 namespace stoker::coproc {
 namespace {
@@ -52,6 +51,24 @@ void check_registrations(const Sightings& sightings, Troubles& found) {
   }
 }
 
+/// Stoker reads an .icd file as it was meant. The loaders take a space or a carriage return as part of the
+/// name.
+void check_loader(const Sightings& sightings, Troubles& found) {
+  const Report& loader = sightings.from(Source::kLoader);
+  if (loader.source != Source::kLoader || loader.outcome != Outcome::kAnswered) return;
+  for (const Report& icd : sightings.reports) {
+    const auto is_skipped = [&](const Listing& platform) {
+      return !platform.devices.empty() &&
+             std::ranges::count(loader.listings, platform.file, &Listing::file) == 0;
+    };
+    if (!registered_for_all(icd) || std::ranges::none_of(icd.listings, is_skipped)) continue;
+    found.push_back(
+        {Cause::kIcdNotRegistered,
+         fmt::format("the OpenCL loader skips {}, so other programs do not see it", icd.library),
+         fmt::format("make {} hold that name alone, with a Unix line end", icd.icd_files.back())});
+  }
+}
+
 void check_nvidia_opencl(const Sightings& sightings, const std::vector<Device>& devices, Troubles& found) {
   const auto speaks_for_it = [](const Report& icd) {
     if (icd.source != Source::kOpenCl) return false;
@@ -86,8 +103,10 @@ void check_access(const Report& host, Troubles& found) {
 
 std::string compute_driver_mend(Vendor vendor) {
   if (vendor == Vendor::kAmd)
-    return "install ROCm's OpenCL, or Mesa's (Debian: mesa-opencl-icd) with RUSTICL_ENABLE=radeonsi";
-  if (vendor == Vendor::kIntel) return "install Intel's OpenCL driver (Debian: intel-opencl-icd)";
+    return "install ROCm's OpenCL, or Mesa's (Debian: mesa-opencl-icd) with RUSTICL_ENABLE=radeonsi; "
+           "ROCR_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL also hide cards";
+  if (vendor == Vendor::kIntel)
+    return "install Intel's OpenCL driver (Debian: intel-opencl-icd); ZE_AFFINITY_MASK also hides cards";
   return "install NVIDIA's driver with its CUDA library, and pass the card to the container if this is one";
 }
 
@@ -147,48 +166,6 @@ void check_runtime(const Report& cuda, int runtime, Troubles& found) {
                    cuda.cuda_version / 1000)});
 }
 
-struct ContextRequest {
-  const Device* device = nullptr;
-  std::string driver;
-  std::vector<std::string> arguments;
-};
-
-std::vector<ContextRequest> context_requests(const Device& device) {
-  std::vector<ContextRequest> requests;
-  if (!device.usable()) return requests;
-  const auto number = [&](auto index) {
-    return device.needs_isolation ? device.uuid : std::to_string(raw(index));
-  };
-  if (device.cuda) requests.push_back({&device, "CUDA", {"cuda-context", number(device.cuda->ordinal)}});
-  for (const OpenClRoute& route : device.opencl) {
-    ContextRequest request{&device,
-                           fmt::format("OpenCL ({})", route.platform_name),
-                           {"opencl-context", route.icd_library, std::to_string(route.icd_platform_index),
-                            number(route.device_index)}};
-    if (std::ranges::count(requests, request.arguments, &ContextRequest::arguments) == 0)
-      requests.push_back(request);
-  }
-  return requests;
-}
-
-ContextTrial judge_context(const ContextRequest& request, const Report& report) {
-  constexpr int kOpenClNotAvailable = -2;
-  constexpr int kOpenClInvalidDevice = -33;
-  ContextTrial trial{request.device->id, request.driver, report.outcome == Outcome::kAnswered};
-  const bool refused = report.code == cuda::kDeviceUnavailable || report.code == kOpenClNotAvailable ||
-                       report.code == kOpenClInvalidDevice;
-  if (trial.made || (refused && request.device->compute_mode == ComputeMode::kExclusiveProcess)) return trial;
-  const std::string how = report.outcome == Outcome::kError
-                              ? fmt::format("error {} in {}", report.code, report.detail)
-                          : report.outcome == Outcome::kHang ? "no answer in " + report.detail
-                                                             : report.detail;
-  trial.trouble = {
-      Cause::kNoContext,
-      fmt::format("{} cannot make a context on {}: {}", request.driver, label(*request.device), how),
-      "check that the card has free memory, and look in `dmesg` for a fault"};
-  return trial;
-}
-
 }  // namespace
 
 int built_cuda_runtime() { return STOKER_CUDA_RUNTIME; }
@@ -198,6 +175,7 @@ std::vector<Trouble> examine(const Sightings& sightings, int cuda_runtime) {
   Troubles found = troubles(sightings);
   check_access(sightings.from(Source::kHost), found);
   check_registrations(sightings, found);
+  check_loader(sightings, found);
   check_nvidia_opencl(sightings, devices, found);
   check_bus(sightings, devices, found);
   check_devices(devices, found);
@@ -208,24 +186,6 @@ std::vector<Trouble> examine(const Sightings& sightings, int cuda_runtime) {
                      "if this is a container or a virtual machine, pass it the card"});
   }
   return found;
-}
-
-std::vector<ContextTrial> try_contexts(const ProbeOptions& options, const std::vector<Device>& devices) {
-  std::vector<ContextTrial> trials;
-  // Cards go side by side but a card's drivers in turn, since an exclusive card takes one context.
-  for (std::size_t turn = 0;; ++turn) {
-    std::vector<ContextRequest> requests;
-    std::vector<std::vector<std::string>> arguments;
-    for (const Device& device : devices) {
-      const auto all = context_requests(device);
-      if (turn >= all.size()) continue;
-      requests.push_back(all[turn]);
-      arguments.push_back(all[turn].arguments);
-    }
-    if (requests.empty()) return trials;
-    const std::vector<Report> reports = run_probes(options, arguments);
-    for (std::size_t i = 0; i < reports.size(); ++i) trials.push_back(judge_context(requests[i], reports[i]));
-  }
 }
 
 }  // namespace stoker::coproc

@@ -16,15 +16,4 @@ namespace stoker::coproc {
 /// Does no I/O. Finds most with thorough sightings. A `cuda_runtime` of 0 fits any driver.
 [[nodiscard]] std::vector<Trouble> examine(const Sightings& sightings, int cuda_runtime);
 
-struct ContextTrial {
-  DeviceId device{};
-  std::string driver;
-  bool made = false;
-  std::optional<Trouble> trouble;  ///< Neither this nor `made`: another program has the exclusive card.
-};
-
-/// Makes and destroys a context on each usable device through each of its drivers.
-[[nodiscard]] std::vector<ContextTrial> try_contexts(const ProbeOptions& options,
-                                                     const std::vector<Device>& devices);
-
 }  // namespace stoker::coproc

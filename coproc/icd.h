@@ -12,6 +12,9 @@ namespace stoker::coproc {
 /// Stands for the file, where that variable of Khronos's loader is what names a library.
 constexpr const char* kIcdFilenames = "OCL_ICD_FILENAMES";
 
+/// Intel's driver shows only the devices with the numbers that this variable lists.
+constexpr const char* kAffinityMask = "ZE_AFFINITY_MASK";
+
 struct Icd {
   std::string library;
   std::vector<std::string> files;  ///< Each place that registers it.

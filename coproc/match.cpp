@@ -2,31 +2,31 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
+#include <limits>
 #include <set>
 #include <tuple>
 #include <utility>
 
 #include "base/text.h"
+#include "coproc/likeness.h"
 
 namespace stoker::coproc {
 namespace {
 
-bool mentions(std::string_view text, std::string_view word) {
-  return lower_case(text).find(word) != std::string::npos;
-}
-
-/// Lower is better: the maker's own driver, then Mesa's new one, then any other, then Mesa's retired one.
-int platform_rank(const Listing& platform) {
-  if (mentions(platform.name, "nvidia") || mentions(platform.name, "amd") || mentions(platform.name, "intel"))
-    return 0;
-  if (mentions(platform.name, "rusticl")) return 1;
-  return mentions(platform.name, "clover") ? 3 : 2;
+/// Lower is better: the maker's own driver, then Mesa's new one, then any other, then Mesa's retired one. On
+/// a CPU, Mesa only imitates a card and Oclgrind is a debugger, so any other comes before them.
+int platform_rank(const View& view) {
+  const auto is = [&](std::string_view word) {
+    return lower_case(view.listing->name).find(word) != std::string::npos;
+  };
+  if (is("nvidia") || is("amd") || is("intel")) return 0;
+  if (is("rusticl")) return view.seen.kind == DeviceKind::kCpu ? 3 : 1;
+  return is("clover") ? 4 : is("oclgrind") ? 5 : 2;
 }
 
 bool more_trusted(const View& a, const View& b) {
   const auto key = [](const View& view) {
-    return std::tuple{view.source(), !view.seen.available, platform_rank(*view.listing),
+    return std::tuple{view.source(), !view.seen.available, platform_rank(view),
                       std::string_view{view.listing->file}, view.listing->position};
   };
   return key(a) < key(b);
@@ -89,19 +89,6 @@ void drop_uuids_of_cut_cards(Views& views) {
   }
 }
 
-/// "AMD Radeon (TM) RX 580 Series (polaris10, LLVM 15)" gives "radeonrx580".
-std::string model_of(std::string_view name) {
-  std::string words = replace_all(replace_all(lower_case(name), "(tm)", " "), "(r)", " ");
-  words.erase(std::min(words.find('('), words.size()));
-  std::string model;
-  for (const std::string_view word : split(words, ' ')) {
-    constexpr std::array<std::string_view, 6> kFillers{"amd",  "nvidia", "intel",
-                                                       "mesa", "series", "graphics"};
-    if (std::ranges::count(kFillers, word) == 0) model += word;
-  }
-  return model;
-}
-
 bool same_uuid(const View& a, const View& b) { return !a.seen.uuid.empty() && a.seen.uuid == b.seen.uuid; }
 
 bool same_bus_slot(const View& a, const View& b) {
@@ -123,16 +110,10 @@ bool both_cpus(const View& a, const View& b) {
   return a.seen.kind == DeviceKind::kCpu && b.seen.kind == DeviceKind::kCpu;
 }
 
-bool same_model(const View& a, const View& b) {
-  const auto model = [](const Sighting& seen) {
-    return model_of(seen.board_name.empty() ? seen.name : seen.board_name);
-  };
-  return a.seen.name == b.seen.name ? a.seen.board_name == b.seen.board_name : model(a.seen) == model(b.seen);
-}
-
-bool same_model_and_memory(const View& a, const View& b) {
-  const auto ratio = static_cast<double>(a.seen.memory.count) / static_cast<double>(b.seen.memory.count);
-  return std::abs(std::log(ratio)) < 0.1 && same_model(a, b);
+/// One of likeness.h's tests, for views.
+template <bool (*kAlike)(const Sighting&, const Sighting&)>
+bool alike(const View& a, const View& b) {
+  return kAlike(a.seen, b.seen);
 }
 
 bool contradict(const View& a, const View& b) {
@@ -166,11 +147,14 @@ constexpr std::array kRules{
     Rule{same_bus_slot, Evidence::kAddressWithoutDomain},
     Rule{same_slot_as_cuda, Evidence::kAddress},
     Rule{both_cpus, Evidence::kHostCpu, true},
-    Rule{same_model_and_memory, Evidence::kModelName},
-    Rule{same_model, Evidence::kModelName},
-    Rule{same_model_and_memory, Evidence::kListOrder, true},
+    Rule{alike<same_model_and_memory>, Evidence::kModelName},
+    // Ahead of the bare name, since ROCm calls every card that it has no name for what Mesa calls an APU.
+    Rule{alike<same_units_and_clock>, Evidence::kUnitsAndClock},
+    Rule{alike<same_model>, Evidence::kModelName},
+    Rule{alike<same_model_and_memory>, Evidence::kListOrder, true},
     Rule{same_bus_slot, Evidence::kListOrder, true},
-    Rule{same_model, Evidence::kListOrder, true},
+    Rule{alike<same_model>, Evidence::kListOrder, true},
+    Rule{alike<same_units_and_clock>, Evidence::kListOrder, true},
 };
 
 bool rule_links(const Rule& rule, const Views& a, const Views& b) {
@@ -204,6 +188,40 @@ void apply_rule(const Rule& rule, std::vector<Views>& cards) {
         joined = true;
       }
     }
+    std::erase_if(cards, [](const Views& card) { return card.empty(); });
+  }
+}
+
+bool is_placed(const Views& card) {
+  return std::ranges::any_of(card, [](const View& view) { return view.seen.pci.has_value(); });
+}
+
+/// A card that a virtual machine holds, or that has no kernel driver while its kin have, is in no list.
+std::ptrdiff_t count_on_bus(const Report& host, Vendor vendor) {
+  const auto driven = std::ranges::count_if(host.bus, [&](const BusDevice& card) {
+    return card.vendor == vendor && !card.kernel_driver.empty() && card.kernel_driver != "vfio-pci";
+  });
+  return driven > 0 ? driven : std::ranges::count(host.bus, vendor, &BusDevice::vendor);
+}
+
+/// While a maker has more cards than the bus shows, one that tells no address is the one most like it.
+void keep_to_bus(std::vector<Views>& cards, const Report& host, Vendor vendor) {
+  const auto on_bus = count_on_bus(host, vendor);
+  const auto counts = [&](const Views& card) { return card.front().seen.vendor == vendor; };
+  while (on_bus > 0 && std::ranges::count_if(cards, counts) > on_bus) {
+    std::pair<Views*, Views*> best{};
+    double least = std::numeric_limits<double>::infinity();
+    for (Views& unplaced : cards) {
+      if (!counts(unplaced) || is_placed(unplaced)) continue;
+      for (Views& other : cards) {
+        const double apart = unlikeness(unplaced.front().seen, other.front().seen);
+        if (apart >= least || any_pair(unplaced, other, contradict)) continue;
+        least = apart;
+        best = {&other, &unplaced};
+      }
+    }
+    if (best.first == nullptr) return;
+    absorb(*best.first, *best.second, Evidence::kBusCount);
     std::erase_if(cards, [](const Views& card) { return card.empty(); });
   }
 }
@@ -258,6 +276,8 @@ std::vector<Views> match_sightings(const Sightings& sightings) {
   std::vector<Views> cards;
   for (View& view : views) cards.push_back({std::move(view)});
   for (const Rule& rule : kRules) apply_rule(rule, cards);
+  for (const Vendor vendor : {Vendor::kNvidia, Vendor::kAmd, Vendor::kIntel})
+    keep_to_bus(cards, sightings.from(Source::kHost), vendor);
   settle_domains(cards, sightings.from(Source::kHost));
   return cards;
 }

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "coproc/describe.h"
+#include "coproc/icd.h"
 #include "coproc/survey.h"
 #include "coproc/trouble.h"
 
@@ -93,6 +94,7 @@ void open_hidden_slices(std::vector<Device>& devices) {
       slice.fp32_to_fp64_ratio = shown->fp32_to_fp64_ratio;
     for (OpenClRoute route : shown->opencl) {
       route.device_index = route.gpu_index = static_cast<OpenClIndex>(number);
+      route.device_num = number;
       route.device_name = slice.name;
       route.global_memory = slice.memory;
       route.details.compute_units = slice.compute_units;
@@ -120,10 +122,29 @@ void number_islands(std::vector<Device>& devices) {
   }
 }
 
+/// BOINC's library takes the first platform that has a GPU of the right maker at the right index.
+bool is_shadowed(const Device& device, const std::vector<Device>& devices) {
+  if (device.kind != DeviceKind::kGpu || device.opencl.empty()) return false;
+  const OpenClRoute& own = device.opencl.front();
+  const auto comes_first = [&](const OpenClRoute& route) {
+    return route.icd_library == own.icd_library && route.icd_platform_index < own.icd_platform_index &&
+           route.gpu_index == own.gpu_index;
+  };
+  return own.affinity_mask.empty() && std::ranges::any_of(devices, [&](const Device& other) {
+           return other.vendor == device.vendor && std::ranges::any_of(other.opencl, comes_first);
+         });
+}
+
 std::vector<std::string> warnings_about(const std::vector<Device>& devices, const Sightings& sightings) {
   std::vector<std::string> warnings;
   for (const Trouble& trouble : troubles(sightings)) warnings.push_back(to_string(trouble));
   for (const Device& device : devices) {
+    if (is_shadowed(device, devices)) {
+      warnings.push_back(fmt::format(
+          "{} is not in the first platform of {}, which ignores {}, so an app that finds its card through "
+          "BOINC's library takes another; for such apps, disable it in stoker.xml",
+          label(device), device.opencl.front().icd_library, kAffinityMask));
+    }
     const auto guessed = std::find_if(device.matches.rbegin(), device.matches.rend(),
                                       [](const Match& match) { return match.by == Evidence::kListOrder; });
     if (guessed == device.matches.rend()) continue;

@@ -64,12 +64,14 @@ struct Sighting {
   std::string extensions;
   std::uint64_t double_fp_config = 0;
   OpenClDetails details;
+  std::string affinity_mask;  ///< With the next, as in OpenClRoute.
+  int masked_index = 0;
 };
 
 /// One numbering: CUDA's, NVML's, or an OpenCL platform's. No two of its devices are the same card.
 struct Listing {
   std::string file;  ///< The library that serves it, with links resolved.
-  int position = 0;  ///< Among that library's platforms.
+  int position = 0;  ///< Among that library's platforms. An ICD may pass on several libraries'.
   std::string name;
   std::string version;
   std::vector<Sighting> devices;
@@ -111,6 +113,8 @@ struct Report {
   Shortage shortage = Shortage::kNone;  ///< What kept the probe from starting. No dump has it.
   int cuda_version = 0;
   std::vector<Listing> listings;  ///< After an error, whatever could still be read.
+  /// Of the trial kernel's result. None if it was not run, or the driver has no way to compile it.
+  std::optional<int> wrong_words;
 
   // The host only.
   std::vector<BusDevice> bus;

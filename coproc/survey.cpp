@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
 #include "coproc/icd.h"
 
 namespace stoker::coproc {
@@ -43,6 +44,61 @@ std::vector<Report> questions_for(const Variables& environment, Depth depth) {
   return questions;
 }
 
+/// One for each device that the ICD may show: the owner's own, if there is such a list.
+std::vector<std::string> masks_to_try(const Report& icd, const Variables& environment) {
+  std::vector<std::string> masks;
+  const auto has_gpu = [](const Listing& platform) {
+    return std::ranges::count(platform.devices, DeviceKind::kGpu, &Sighting::kind) > 0;
+  };
+  if (icd.icd_files.empty() || std::ranges::count_if(icd.listings, has_gpu) < 2) return masks;
+  const auto own = environment.find(kAffinityMask);
+  if (own != environment.end() && !own->second.empty() && own->second != "default") {
+    for (const std::string_view mask : split(own->second, ',')) masks.emplace_back(mask);
+    return masks;
+  }
+  for (const Listing& platform : icd.listings) {
+    for (std::size_t i = 0; i < platform.devices.size(); ++i) masks.push_back(std::to_string(masks.size()));
+  }
+  return masks;
+}
+
+void note_mask(Report& icd, const std::string& mask, const Sighting& shown) {
+  for (Listing& platform : icd.listings) {
+    for (Sighting& seen : platform.devices) {
+      if (!seen.affinity_mask.empty() || seen.name != shown.name || seen.pci != shown.pci ||
+          seen.uuid != shown.uuid)
+        continue;
+      seen.affinity_mask = mask;
+      seen.masked_index = shown.index;
+      return;
+    }
+  }
+}
+
+/// Intel's ICD has a platform for each family of GPU. The mask counts in another order than they do, which
+/// has changed between releases, so the driver is asked what each number leaves.
+void find_masks(Report& icd, const ProbeOptions& options) {
+  std::vector<std::vector<std::string>> requests;
+  for (const std::string& mask : masks_to_try(icd, options.environment))
+    requests.push_back({"opencl", icd.library, mask});
+  if (requests.empty()) return;
+  const std::vector<Report> answers = run_probes(options, requests);
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    if (answers[i].shortage != Shortage::kNone) {
+      icd = {.source = icd.source,
+             .library = icd.library,
+             .icd_files = icd.icd_files,
+             .outcome = answers[i].outcome,
+             .detail = answers[i].detail,
+             .shortage = answers[i].shortage};
+      return;
+    }
+    if (answers[i].listings.size() != 1) continue;
+    for (const Sighting& shown : answers[i].listings.front().devices)
+      note_mask(icd, requests[i].back(), shown);
+  }
+}
+
 }  // namespace
 
 Sightings gather(const ProbeOptions& options, Depth depth) {
@@ -55,6 +111,7 @@ Sightings gather(const ProbeOptions& options, Depth depth) {
     sightings.reports[i].source = questions[i].source;
     sightings.reports[i].library = questions[i].library;
     sightings.reports[i].icd_files = questions[i].icd_files;
+    find_masks(sightings.reports[i], options);
   }
   const auto filter = options.environment.find("CUDA_VISIBLE_DEVICES");
   if (filter != options.environment.end()) sightings.cuda_visible_devices = filter->second;

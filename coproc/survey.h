@@ -21,7 +21,7 @@ enum class Depth {
   kThorough,  ///< Also tries the OpenCL drivers that are installed but not registered.
 };
 
-/// Blocks for up to the time limit. Safe on any thread.
+/// Blocks for up to the time limit, and once more for an ICD with several platforms. Safe on any thread.
 [[nodiscard]] Sightings gather(const ProbeOptions& options, Depth depth = Depth::kQuick);
 
 /// Does no I/O.

@@ -139,6 +139,11 @@ std::optional<Trouble> diagnose(const Report& report, const Sightings& sightings
                      general_mend(report)};
     case Outcome::kError: break;
   }
+  // That is how Intel's driver says that it has no device. Whether it should have one is for the bus to tell.
+  constexpr int kOutOfHostMemory = -6;
+  if (report.library.find("libigdrcl") != std::string::npos && report.code == kOutOfHostMemory &&
+      report.detail == "clIcdGetPlatformIDsKHR")
+    return std::nullopt;
   const std::string failure = fmt::format("{} gave error {} in {}", title, report.code, report.detail);
   return nvidia ? nvidia_trouble(report, sightings, failure)
                 : Trouble{Cause::kDriverFault, failure, general_mend(report)};

@@ -22,6 +22,8 @@ enum class Cause {
   kIcdNotRegistered,
   kUnusable,
   kNoContext,
+  kKernelFailed,
+  kWrongResult,
 };
 
 struct Trouble {

@@ -97,12 +97,13 @@ STOKER_JSON_STRUCT(Sighting, index, name, board_name, vendor, kind, uuid, pci, p
                    compute_units, lanes_per_unit, cores, clock_mhz, fp32_to_fp64_ratio, integrated,
                    copy_engines, kernel_timeout, display_active, maps_host_memory, pageable_memory_access,
                    compute_mode, gpudirect_rdma, dma_buf, peers, nvlinks, available, device_vendor,
-                   device_version, driver_version, extensions, double_fp_config, details)
+                   device_version, driver_version, extensions, double_fp_config, details, affinity_mask,
+                   masked_index)
 STOKER_JSON_STRUCT(Listing, file, position, name, version, devices)
 STOKER_JSON_STRUCT(BusDevice, pci, vendor, kernel_driver, locality, display_connected)
 STOKER_JSON_STRUCT(ClosedNode, path, group)
-STOKER_JSON_STRUCT(Report, source, library, icd_files, outcome, detail, code, cuda_version, listings, bus,
-                   closed_nodes, nvidia_module_version)
+STOKER_JSON_STRUCT(Report, source, library, icd_files, outcome, detail, code, cuda_version, listings,
+                   wrong_words, bus, closed_nodes, nvidia_module_version)
 STOKER_JSON_STRUCT(Sightings, reports, cuda_visible_devices)
 STOKER_JSON_STRUCT(CardUser, pid, memory)
 STOKER_JSON_STRUCT(Reading, device, temperature_celsius, power_watts, utilisation, free_memory, users,

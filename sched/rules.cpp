@@ -11,7 +11,8 @@ namespace {
 std::optional<int> boinc_number(const coproc::Device& device) {
   if (device.cuda) return raw(device.cuda->ordinal);
   if (device.opencl.empty()) return std::nullopt;
-  return static_cast<int>(raw(device.opencl.front().gpu_index));
+  const coproc::OpenClRoute& route = device.opencl.front();
+  return route.device_num.value_or(static_cast<int>(raw(route.gpu_index)));
 }
 
 /// Lower case, with one `_` for each run of punctuation and one at each end.

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "client/cli/device_report.h"
 #include "coproc/doctor.h"
+#include "coproc/trials.h"
 
 namespace stoker::client {
 namespace {
@@ -19,7 +20,7 @@ struct DoctorFlags {
 
 struct Examination {
   coproc::Inventory inventory;
-  std::vector<coproc::ContextTrial> contexts;
+  std::vector<coproc::RouteTrial> contexts;
   std::vector<coproc::Trouble> problems;
 };
 
@@ -33,14 +34,19 @@ Result<int> runtime_to_fit(const std::string& text) {
   return static_cast<int>(1000 * major + 10 * minor);
 }
 
-const char* context_outcome(const coproc::ContextTrial& trial) {
+const char* context_outcome(const coproc::RouteTrial& trial) {
   return trial.made ? "ok" : trial.trouble ? "failed" : "busy";
+}
+
+const char* kernel_outcome(const coproc::RouteTrial& trial) {
+  return std::array{"not_run", "right", "wrong", "failed"}.at(raw(trial.kernel));
 }
 
 void print_examination_json(const Examination& found) {
   constexpr std::array kCauses{"no_device",          "no_permission", "driver_too_old", "version_mismatch",
                                "no_kernel_driver",   "not_ready",     "bad_library",    "driver_fault",
-                               "icd_not_registered", "unusable",      "no_context"};
+                               "icd_not_registered", "unusable",      "no_context",     "kernel_failed",
+                               "wrong_result"};
   auto problems = nlohmann::ordered_json::array();
   for (const auto& trouble : found.problems) {
     problems.push_back(
@@ -48,8 +54,10 @@ void print_examination_json(const Examination& found) {
   }
   auto contexts = nlohmann::ordered_json::array();
   for (const auto& trial : found.contexts) {
-    contexts.push_back(
-        {{"device", to_string(trial.device)}, {"driver", trial.driver}, {"result", context_outcome(trial)}});
+    contexts.push_back({{"device", to_string(trial.device)},
+                        {"driver", trial.driver},
+                        {"result", context_outcome(trial)},
+                        {"kernel", kernel_outcome(trial)}});
   }
   const nlohmann::ordered_json document{{"problems", problems}, {"contexts", contexts}};
   fmt::print("{}\n", document.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
@@ -57,11 +65,12 @@ void print_examination_json(const Examination& found) {
 
 void print_examination(const Examination& found) {
   fmt::print("{}", device_table(found.inventory.devices));
-  std::vector<std::vector<std::string>> rows{{"ID", "CONTEXT THROUGH", "RESULT"}};
+  std::vector<std::vector<std::string>> rows{{"ID", "THROUGH", "CONTEXT", "KERNEL"}};
   for (const auto& device : found.inventory.devices) {
     for (const auto& trial : found.contexts) {
       if (trial.device == device.id)
-        rows.push_back({to_string(device.id), trial.driver, context_outcome(trial)});
+        rows.push_back({to_string(device.id), trial.driver, context_outcome(trial),
+                        replace_all(kernel_outcome(trial), "_", " ")});
     }
   }
   if (rows.size() > 1) fmt::print("\n{}", format_table(rows));
@@ -78,7 +87,7 @@ Result<int> examine_host(const DoctorFlags& flags) {
   Examination found{.inventory = coproc::reconcile(*sightings),
                     .problems = coproc::examine(*sightings, *runtime)};
   if (flags.source.from.empty())
-    found.contexts = coproc::try_contexts(flags.source.probe_options(), found.inventory.devices);
+    found.contexts = coproc::try_routes(flags.source.probe_options(), found.inventory.devices);
   for (const auto& trial : found.contexts) {
     if (trial.trouble) found.problems.push_back(*trial.trouble);
   }
@@ -96,7 +105,7 @@ Command doctor_command() {
                   {"--cuda", &flags->cuda,
                    "The CUDA runtime that the driver must fit (default: Stoker's own)", "VERSION"}});
   return {.name = "doctor",
-          .help = "Explain why a GPU is missing or unusable, and try a context on each card",
+          .help = "Explain why a GPU is missing or unusable, and check a kernel on each card",
           .options = options,
           .run = [flags] { return examine_host(*flags); },
           .footer = "The exit status is 1 if there is a problem."};

@@ -26,6 +26,21 @@ void renumber(VisibleCard& card, int position) {
   }
 }
 
+/// BOINC's library looks in the first platform, so a task with one card is shown no other platform. One with
+/// several cards needs more than that library anyway.
+void mask_other_platforms(std::vector<VisibleCard>& cards) {
+  for (VisibleCard& card : cards) {
+    if (!card.opencl || card.opencl->affinity_mask.empty()) continue;
+    if (cards.size() > 1) {
+      card.opencl->affinity_mask.clear();
+      continue;
+    }
+    card.opencl->icd_platform_index = 0;
+    card.opencl->device_index = card.opencl->gpu_index = card.opencl->masked_index;
+    card.number = static_cast<int>(raw(card.opencl->masked_index));
+  }
+}
+
 Result<Path> make_vendors_folder(const Path& slot, const coproc::OpenClRoute& route) {
   const Path folder = slot / "stoker_vendors";
   STOKER_TRY(remove_tree(folder));
@@ -54,6 +69,7 @@ Result<Assignment> assign_cards(const sched::Start& start, sched::Api api,
     }
     assignment.cards.push_back(std::move(card));
   }
+  mask_other_platforms(assignment.cards);
   return assignment;
 }
 
@@ -93,6 +109,8 @@ Result<std::vector<std::string>> task_environment(const Launch& launch,
     STOKER_TRY(folder);
     own["OCL_ICD_VENDORS"] = *folder;
     own["OCL_ICD_PLATFORM_SORT"] = "none";  // As when the probe numbered them.
+    const std::string& mask = cards.front().opencl->affinity_mask;
+    if (!mask.empty()) own["ZE_AFFINITY_MASK"] = mask;
   }
   if (isolates(launch.start) && !cards.empty() && can_isolate(cards.front().device)) {
     std::vector<std::string> uuids;
@@ -107,9 +125,10 @@ Result<std::vector<std::string>> task_environment(const Launch& launch,
   std::vector<std::string> environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name{split(*entry, '=').front()};
-    // This one would add platforms to the task's only one.
-    const bool adds_icds = name == "OCL_ICD_FILENAMES" && own.contains("OCL_ICD_VENDORS");
-    if (!own.contains(name) && !adds_icds) environment.emplace_back(*entry);
+    // These would add platforms to the task's only one, or name one that it does not have.
+    const bool misleads = (name == "OCL_ICD_FILENAMES" || name == "OCL_ICD_DEFAULT_PLATFORM") &&
+                          own.contains("OCL_ICD_VENDORS");
+    if (!own.contains(name) && !misleads) environment.emplace_back(*entry);
   }
   for (const auto& [name, value] : own) environment.push_back(fmt::format("{}={}", name, value));
   return environment;

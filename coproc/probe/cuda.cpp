@@ -93,17 +93,4 @@ Report probe_cuda(const std::string& library) {
   return report;
 }
 
-Report try_cuda_context(int ordinal) {
-  Report report;
-  const Driver driver{"libcuda.so.1", report};
-  int device = 0;
-  cuda::Context* context = nullptr;
-  if (require(STOKER_CALL(driver, cuda, cuInit, 0U), report) &&
-      require(STOKER_CALL(driver, cuda, cuDeviceGet, &device, ordinal), report) &&
-      require(STOKER_CALL(driver, cuda, cuCtxCreate_v2, &context, 0U, device), report)) {
-    STOKER_CALL(driver, cuda, cuCtxDestroy_v2, context);
-  }
-  return report;
-}
-
 }  // namespace stoker::coproc

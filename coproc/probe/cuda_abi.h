@@ -61,7 +61,11 @@ template <class Arguments>
 using CheckpointStep = Status(int pid, Arguments* arguments);
 
 using Uuid = std::array<unsigned char, 16>;
+using Address = unsigned long long;
 struct Context;
+struct Module;
+struct Function;
+struct Stream;
 
 // Each is named after the symbol that it is the type of.
 using cuInit = Status(unsigned flags);
@@ -78,6 +82,15 @@ using cuDeviceCanAccessPeer = Status(int* can_access, int device, int peer);
 using cuDeviceGetP2PAttribute = Status(int* value, PeerAttribute attribute, int source, int target);
 using cuCtxCreate_v2 = Status(Context** context, unsigned flags, int device);
 using cuCtxDestroy_v2 = Status(Context* context);
+using cuCtxSynchronize = Status();
+using cuModuleLoadData = Status(Module** module, const void* image);
+using cuModuleGetFunction = Status(Function** function, Module* module, const char* name);
+using cuMemAlloc_v2 = Status(Address* address, std::size_t size);
+using cuMemcpyHtoD_v2 = Status(Address to, const void* from, std::size_t size);
+using cuMemcpyDtoH_v2 = Status(void* to, Address from, std::size_t size);
+using cuLaunchKernel = Status(Function* function, unsigned blocks_x, unsigned blocks_y, unsigned blocks_z,
+                              unsigned threads_x, unsigned threads_y, unsigned threads_z,
+                              unsigned shared_bytes, Stream* stream, void** arguments, void** extra);
 using cuGetErrorString = Status(Status error, const char** text);
 using cuCheckpointProcessGetState = Status(int pid, ProcessState* state);
 

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "coproc/icd.h"
 #include "coproc/probe/nvml_abi.h"
 #include "coproc/probe/probes.h"
 #include "coproc/probe_process.h"
@@ -76,13 +77,24 @@ std::optional<Report> answer(const std::vector<std::string>& words) {
     if (words[i].starts_with("MIG-")) ::setenv("CUDA_VISIBLE_DEVICES", words[i].c_str(), 1);
     return static_cast<int>(parse_integer(words[i]).value_or(0));
   };
+  // After an ICD's other arguments may come a mask for its devices.
+  const auto mask_at = [&](std::size_t i) {
+    if (i < words.size() && !words[i].empty()) ::setenv(kAffinityMask, words[i].c_str(), 1);
+  };
   if (is("cuda", 1)) return probe_cuda(words[1]);
   if (is("nvml", 1)) return probe_nvml(words[1]);
-  if (is("opencl", 1)) return probe_icd(words[1]);
+  if (is("opencl", 1)) {
+    mask_at(2);
+    return probe_icd(words[1]);
+  }
   if (is("loader", 1)) return probe_loader(words[1]);
   if (is("host", 0)) return probe_host();
-  if (is("cuda-context", 1)) return try_cuda_context(number(1));
-  if (is("opencl-context", 3)) return try_opencl_context(words[1], number(2), number(3));
+  const bool with_kernel = words[0].ends_with("-kernel");
+  if (is("cuda-context", 1) || is("cuda-kernel", 1)) return try_cuda(number(1), with_kernel);
+  if (is("opencl-context", 3) || is("opencl-kernel", 3)) {
+    mask_at(4);
+    return try_opencl(words[1], number(2), number(3), with_kernel);
+  }
   return std::nullopt;
 }
 

@@ -1,12 +1,8 @@
-// An ICD is loaded directly and called through its dispatch table. Going through the loader was turned down:
-// it hides why a driver failed to load, and needs a folder on disk to be shown only one.
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_icd.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/text.h"
+#include "coproc/probe/icd_calls.h"
 #include "coproc/probe/probes.h"
 
 namespace stoker::coproc {
@@ -23,11 +19,6 @@ struct AmdTopology {
   std::array<cl_uchar, 17> unused;
   cl_uchar bus, device, function;  // Signed in AMD's header, which breaks on buses from 0x80.
 };
-
-/// Every OpenCL object starts with its driver's table.
-const cl_icd_dispatch& table_of(const void* object) {
-  return **static_cast<const cl_icd_dispatch* const*>(object);
-}
 
 template <class Query>
 std::string query_text(Query query) {
@@ -101,6 +92,12 @@ void read_amd_extension(cl_device_id device, Sighting& seen) {
   seen.pci_domain_known = false;
 }
 
+/// The narrowest sub-group is as wide as a unit: 8 lanes, and 16 from Ponte Vecchio and Xe2 on.
+void read_intel_extension(cl_device_id device, Sighting& seen) {
+  const auto sizes = device_value<std::array<std::size_t, 8>>(device, CL_DEVICE_SUB_GROUP_SIZES_INTEL);
+  if (sizes && sizes->front() == 16) seen.lanes_per_unit = 16;
+}
+
 void read_card_identity(cl_device_id device, Sighting& seen) {
   seen.vendor = vendor_with_pci_id(seen.details.vendor_id);
   if (has_extension(seen, "cl_khr_device_uuid")) {
@@ -114,6 +111,7 @@ void read_card_identity(cl_device_id device, Sighting& seen) {
   }
   if (has_extension(seen, "cl_nv_device_attribute_query")) read_nvidia_extension(device, seen);
   if (has_extension(seen, "cl_amd_device_attribute_query")) read_amd_extension(device, seen);
+  if (has_extension(seen, "cl_intel_required_subgroup_size")) read_intel_extension(device, seen);
 }
 
 OpenClDetails read_details(cl_device_id device) {
@@ -136,8 +134,9 @@ std::optional<Sighting> sight_opencl_device(cl_device_id device, int index, Repo
   Sighting seen{
       .index = index,
       .name = std::string{trim(device_text(device, CL_DEVICE_NAME))},
-      .kind = (type & CL_DEVICE_TYPE_GPU) != 0   ? DeviceKind::kGpu
-              : (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceKind::kCpu
+      // Oclgrind, which runs on the CPU, claims to be of every type.
+      .kind = (type & CL_DEVICE_TYPE_CPU) != 0   ? DeviceKind::kCpu
+              : (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::kGpu
                                                  : DeviceKind::kAccelerator,
       .memory = {device_value<std::int64_t>(device, CL_DEVICE_GLOBAL_MEM_SIZE).value_or(0)},
       .compute_units = device_number(device, CL_DEVICE_MAX_COMPUTE_UNITS).value_or(0),
@@ -156,40 +155,10 @@ std::optional<Sighting> sight_opencl_device(cl_device_id device, int index, Repo
   return seen;
 }
 
-/// OpenCL's two-step way of listing things. Having none is no error.
-template <class Handle, class List>
-std::vector<Handle> list_handles(const char* name, List list, Report& report) {
-  cl_uint count = 0;
-  const cl_int status = list(0, nullptr, &count);
-  if (status == CL_DEVICE_NOT_FOUND || status == CL_PLATFORM_NOT_FOUND_KHR) return {};
-  if (!require({name, status}, report) || count == 0) return {};
-  std::vector<Handle> handles(count);
-  if (!require({name, list(count, handles.data(), nullptr)}, report)) return {};
-  return handles;
-}
-
-std::vector<cl_platform_id> platforms_of(const Driver& icd, Report& report) {
-  if (!icd) return {};
-  auto* look_up = icd.find<void*(const char*)>("clGetExtensionFunctionAddress");
-  auto* list = look_up == nullptr
-                   ? nullptr
-                   : reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(look_up("clIcdGetPlatformIDsKHR"));
-  if (list != nullptr) return list_handles<cl_platform_id>("clIcdGetPlatformIDsKHR", list, report);
-  report.outcome = Outcome::kNotLoadable;
-  report.detail = "it is not an OpenCL driver";
-  return {};
-}
-
-std::vector<cl_device_id> devices_of(cl_platform_id platform, Report& report) {
-  const auto list = [&](auto... rest) {
-    return table_of(platform).clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, rest...);
-  };
-  return list_handles<cl_device_id>("clGetDeviceIDs", list, report);
-}
-
 /// Says which library serves a platform in a way that another process will repeat.
-Listing identify_platform(cl_platform_id platform) {
-  Listing listing{.name = platform_text(platform, CL_PLATFORM_NAME),
+Listing identify_platform(cl_platform_id platform, int position = 0) {
+  Listing listing{.position = position,
+                  .name = platform_text(platform, CL_PLATFORM_NAME),
                   .version = platform_text(platform, CL_PLATFORM_VERSION)};
   Dl_info info{};
   if (::dladdr(reinterpret_cast<void*>(table_of(platform).clGetPlatformInfo), &info) == 0) return listing;
@@ -197,7 +166,8 @@ Listing identify_platform(cl_platform_id platform) {
   const Driver icd{info.dli_fname, ignored};
   const auto siblings = platforms_of(icd, ignored);
   listing.file = icd ? icd.file() : info.dli_fname;
-  listing.position = static_cast<int>(std::ranges::find(siblings, platform) - siblings.begin());
+  const auto among = std::ranges::find(siblings, platform);
+  if (among != siblings.end()) listing.position = static_cast<int>(among - siblings.begin());
   return listing;
 }
 
@@ -206,8 +176,7 @@ Listing identify_platform(cl_platform_id platform) {
 Report probe_icd(const std::string& library) {
   Report report;
   for (cl_platform_id platform : platforms_of(Driver{library, report}, report)) {
-    Listing listing = identify_platform(platform);
-    listing.position = static_cast<int>(report.listings.size());
+    Listing listing = identify_platform(platform, static_cast<int>(report.listings.size()));
     int index = 0;
     for (cl_device_id device : devices_of(platform, report)) {
       if (auto seen = sight_opencl_device(device, index++, report))
@@ -225,23 +194,6 @@ Report probe_loader(const std::string& library) {
   for (cl_platform_id platform : list_handles<cl_platform_id>("clGetPlatformIDs", list, report)) {
     report.listings.push_back(identify_platform(platform));
   }
-  return report;
-}
-
-Report try_opencl_context(const std::string& library, int platform, int device) {
-  Report report;
-  const auto platforms = platforms_of(Driver{library, report}, report);
-  const auto devices = platform < std::ssize(platforms) ? devices_of(platforms[platform], report)
-                                                        : std::vector<cl_device_id>{};
-  if (!require({"clGetDeviceIDs", device < std::ssize(devices) ? CL_SUCCESS : CL_DEVICE_NOT_FOUND}, report))
-    return report;
-  const std::array<cl_context_properties, 3> properties{
-      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platforms[platform]), 0};
-  cl_int status = CL_SUCCESS;
-  const cl_icd_dispatch& table = table_of(devices[device]);
-  cl_context context =
-      table.clCreateContext(properties.data(), 1, &devices[device], nullptr, nullptr, &status);
-  if (require({"clCreateContext", status}, report)) table.clReleaseContext(context);
   return report;
 }
 

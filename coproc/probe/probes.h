@@ -15,9 +15,9 @@ namespace stoker::coproc {
 [[nodiscard]] Report probe_loader(const std::string& library);
 [[nodiscard]] Report probe_host();
 
-/// Each makes a context and destroys it again.
-[[nodiscard]] Report try_cuda_context(int ordinal);
-[[nodiscard]] Report try_opencl_context(const std::string& library, int platform, int device);
+/// Each makes a context, may run the trial kernel in it, and destroys it again.
+[[nodiscard]] Report try_cuda(int ordinal, bool with_kernel);
+[[nodiscard]] Report try_opencl(const std::string& library, int platform, int device, bool with_kernel);
 
 [[nodiscard]] ParkingAnswer carry_out(const ParkingOrder& order);
 

@@ -25,6 +25,8 @@ template <class T>
 std::size_t abi_shape() {
   if constexpr (std::is_pointer_v<T>) {
     return 1000 + abi_shape<std::remove_pointer_t<T>>();
+  } else if constexpr (std::is_void_v<T>) {
+    return 0;
   } else if constexpr (requires { sizeof(T); }) {
     return sizeof(T);
   } else {
@@ -59,6 +61,13 @@ TEST(Abi, AgreesWithCudaHeader) {
   SAME_TYPE(cuda::cuCtxCreate_v2, PFN_cuCtxCreate_v3020);
   SAME_TYPE(cuda::cuDeviceGetUuid, PFN_cuDeviceGetUuid_v9020);
   SAME_CALL(cuda, cuGetErrorString);
+  SAME_TYPE(cuda::cuCtxSynchronize, PFN_cuCtxSynchronize_v2000);
+  SAME_CALL(cuda, cuModuleLoadData);
+  SAME_CALL(cuda, cuModuleGetFunction);
+  SAME_CALL(cuda, cuMemAlloc_v2);
+  SAME_CALL(cuda, cuMemcpyHtoD_v2);
+  SAME_CALL(cuda, cuMemcpyDtoH_v2);
+  SAME_CALL(cuda, cuLaunchKernel);
 #if CUDA_VERSION >= 12080
   SAME_CALL(cuda, cuCheckpointProcessGetState);
   SAME_TYPE(cuda::CheckpointStep<cuda::LockArguments>, decltype(&cuCheckpointProcessLock));

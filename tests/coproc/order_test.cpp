@@ -110,6 +110,7 @@ std::vector<Device> checked_without_numbers(const Sightings& host) {
       const Report& icd = *std::ranges::find(host.reports, route.icd_library, &Report::library);
       EXPECT_EQ(icd.listings[0].devices.at(raw(route.device_index)).extensions, card);
       route.platform_index = 0;
+      route.device_num.reset();
       route.device_index = route.gpu_index = {};
     }
   }

@@ -83,6 +83,57 @@ TEST(Reconcile, TellsNamelessTwinsApartByMemory) {
   EXPECT_THAT(found.warnings, ElementsAre());
 }
 
+TEST(Reconcile, ADeviceWithoutAnAddressDoesNotAddToTheCardsOnTheBus) {
+  const auto named = [](Sighting seen, const char* name, int units) {
+    seen.name = name;
+    seen.compute_units = units;
+    return seen;
+  };
+  const Report rocm =
+      listing_of(Source::kOpenCl, "AMD APP", {named(radeon(PciAddress{0, 3}), "Ellesmere", 36)});
+  const Report clover =
+      listing_of(Source::kOpenCl, "Clover",
+                 {named(radeon({}, true, 1), "RENOIR", 8), named(radeon({}), "POLARIS10", 36)});
+  Report host{.bus = {{PciAddress{0, 3}, Vendor::kAmd, "amdgpu"},
+                      {PciAddress{0, 9}, Vendor::kAmd, "amdgpu"},
+                      {PciAddress{0, 10}, Vendor::kAmd, "vfio-pci"}}};
+  const auto devices = reconcile({{host, rocm, clover}}).devices;
+  ASSERT_EQ(devices.size(), 2);
+  EXPECT_EQ(devices[0].opencl.at(1).device_name, "POLARIS10");
+  EXPECT_EQ(devices[0].matches.back().by, Evidence::kBusCount);
+  // Nothing is joined where the bus has room for all, or shows nothing. Two of one platform never are.
+  host.bus.back().kernel_driver = "amdgpu";
+  EXPECT_EQ(reconcile({{host, rocm, clover}}).devices.size(), 3);
+  EXPECT_EQ(reconcile({{rocm, clover}}).devices.size(), 3);
+  host.bus.resize(1);
+  EXPECT_EQ(reconcile({{host, rocm, clover}}).devices.size(), 2);
+}
+
+TEST(Reconcile, PrefersARealDriverForTheCpuToMesasAndToOclgrind) {
+  Sightings host;
+  for (const char* platform : {"Oclgrind", "Clover", "rusticl", "Portable Computing Language"})
+    host.reports.push_back(
+        listing_of(Source::kOpenCl, platform, {{.name = platform, .kind = DeviceKind::kCpu}}));
+  const auto devices = reconcile(host).devices;
+  ASSERT_EQ(devices.size(), 1);
+  EXPECT_EQ(devices[0].name, "Portable Computing Language");
+  EXPECT_EQ(devices[0].opencl.back().platform_name, "Oclgrind");
+}
+
+TEST(Reconcile, TakesMesasUnitsOnAnIntelGpuForSubslices) {
+  const Sighting iris{
+      .vendor = Vendor::kIntel, .compute_units = 3, .clock_mhz = 400, .device_vendor = "Intel"};
+  EXPECT_EQ(reconcile({{listing_of(Source::kOpenCl, "rusticl", {iris})}}).devices.at(0).peak_fp32_flops,
+            2 * 24 * 8 * 400e6);
+}
+
+TEST(Reconcile, WarnsOfAGpuThatBoincsLibraryCannotReach) {
+  Report icd = listing_of(Source::kOpenCl, "Intel", {radeon(PciAddress{0, 1})});
+  icd.listings.push_back(listing_of(Source::kOpenCl, "Intel", {radeon(PciAddress{0, 2})}, 1).listings[0]);
+  EXPECT_THAT(reconcile({{icd}}).warnings,
+              ElementsAre(HasSubstr("0000:02:00.0 is not in the first platform")));
+}
+
 TEST(Reconcile, TakesAMissingDomainFromTheBus) {
   const Report host{.bus = {{PciAddress{5, 3}, Vendor::kAmd}, {PciAddress{6, 3}, Vendor::kNvidia}}};
   const auto devices =

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "coproc/doctor.h"
+#include "coproc/trials.h"
 #include "coproc/wire.h"
 #include "tests/coproc/rig_probe.h"
 
@@ -78,7 +79,7 @@ TEST_F(Survey, ReachesEveryMigSlice) {
   const auto devices = survey(options).devices;
   EXPECT_EQ(std::ranges::count_if(devices, &Device::usable), 3);
   EXPECT_EQ(std::ranges::count_if(devices, &Device::needs_isolation), 2);
-  EXPECT_EQ(std::ranges::count_if(try_contexts(options, devices), &ContextTrial::made), 6);
+  EXPECT_EQ(std::ranges::count_if(try_routes(options, devices), &RouteTrial::made), 6);
 
   const Device& hidden = *std::ranges::find_if(devices, &Device::needs_isolation);
   options.environment["CUDA_VISIBLE_DEVICES"] = hidden.uuid;
@@ -100,6 +101,34 @@ TEST_F(Survey, ReadsIcdFilesAsPeopleSaveThem) {
   ASSERT_EQ(found.devices.size(), 1);
   EXPECT_EQ(found.devices[0].opencl.size(), 1);
   EXPECT_THAT(found.warnings, ElementsAre(HasSubstr("gone.icd) cannot be loaded")));
+}
+
+TEST_F(Survey, DoctorTellsOfAnIcdFileThatTheLoaderSkips) {
+  const test::Environment host = rig("one-nvidia").environment;
+  EXPECT_THAT(stoker({"doctor"}, host).out, testing::Not(HasSubstr("loader skips")));
+  scratch.write("rig/vendors/simgpu0.icd", (scratch / "rig/libsimcl-0.so").string() + "\r\n");
+  EXPECT_THAT(stoker({"doctor"}, host).out, HasSubstr("loader skips"));
+}
+
+TEST_F(Survey, FindsTheMaskThatLeavesEachOfIntelsGpus) {
+  ProbeOptions options = rig("intel-three-families");
+  const auto masks = [&] {
+    const Inventory found = survey(options);
+    EXPECT_THAT(found.warnings, ElementsAre());
+    std::vector<std::string> words;
+    for (const Device& device : found.devices) {
+      const OpenClRoute& route = device.opencl.at(0);
+      words.push_back(
+          fmt::format("{}:{} #{}", route.affinity_mask, raw(route.masked_index), *route.device_num));
+    }
+    return words;
+  };
+  EXPECT_THAT(masks(), ElementsAre("3:0 #3", "0:0 #1", "1:0 #2", "2:0 #0"));
+  options.environment["ZE_AFFINITY_MASK"] = "1,3";
+  EXPECT_THAT(masks(), ElementsAre("3:0 #1", "1:0 #0"));
+  // Intel's driver has no device then, which is no fault.
+  options.environment["ZE_AFFINITY_MASK"] = "9";
+  EXPECT_THAT(masks(), ElementsAre());
 }
 
 TEST_F(Survey, SaysOnceThatTheProbeIsMissing) {
@@ -152,7 +181,7 @@ TEST_F(Survey, DoctorFindsADriverThatIsNotRegistered) {
 TEST_F(Survey, DoctorTriesAContextThroughEachDriver) {
   const auto outcomes = [&](const ProbeOptions& options, const std::vector<Device>& devices) {
     std::string letters;
-    for (const ContextTrial& trial : try_contexts(options, devices))
+    for (const RouteTrial& trial : try_routes(options, devices))
       letters += trial.made ? 'y' : trial.trouble ? 'n' : 'b';
     return letters;
   };
@@ -163,6 +192,34 @@ TEST_F(Survey, DoctorTriesAContextThroughEachDriver) {
   EXPECT_EQ(outcomes(options, devices), "byby");
   rig(test::rig_with_nvidia("workstation", R"("cuda_fault": {"kind": "crash"})"));
   EXPECT_EQ(outcomes(options, devices), "nnyy");
+}
+
+TEST_F(Survey, DoctorChecksAKernelThroughCuda) {
+  const auto findings = [&](const std::string& text) {
+    return stoker({"doctor", "--json"}, rig(text).environment).out;
+  };
+  EXPECT_THAT(findings("one-nvidia"), HasSubstr(R"("kernel": "right")"));
+  EXPECT_THAT(findings(test::rig_with("one-nvidia", "pci", R"("miscomputes": true)")),
+              testing::AllOf(HasSubstr("wrong_result"), HasSubstr("1 of a test kernel's 128 results")));
+  EXPECT_THAT(
+      findings(test::rig_with_nvidia("one-nvidia", R"("cuda_fault": {"kind": "crash", "at": "launch"})")),
+      testing::AllOf(HasSubstr("kernel_failed"), testing::Not(HasSubstr("no_context"))));
+}
+
+TEST_F(Survey, DoctorChecksAKernelThroughOpenCl) {
+  ProbeOptions options{.program = test::kProbeProgram, .time_limit = Seconds{300}};
+  options.environment["OCL_ICD_VENDORS"] = "pocl.icd";
+  options.environment["POCL_CACHE_DIR"] = scratch.path();
+  std::vector<Device> devices = survey(options).devices;
+  std::erase_if(devices, [](const Device& device) { return device.kind != DeviceKind::kCpu; });
+  using enum RouteTrial::Kernel;
+  for (const auto& [flags, want] :
+       {std::pair{"-DSOUND", kRight}, {"-Dget_local_id=get_group_id", kWrong}, {"-Dwords=1", kFailed}}) {
+    options.environment["POCL_EXTRA_BUILD_FLAGS"] = flags;
+    const RouteTrial tried = try_routes(options, devices).at(0);
+    EXPECT_EQ(tried.kernel, want) << flags;
+    EXPECT_EQ(tried.trouble.has_value(), want != kRight) << flags;
+  }
 }
 
 }  // namespace

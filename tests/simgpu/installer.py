@@ -16,7 +16,7 @@ def install_rig(rig: Rig, built: Path, dest_dir: str | Path) -> dict[str, str]:
     Installing again into the same folder is safe while programs are using it.
     """
     dest = Path(dest_dir).resolve()
-    for folder in ("vendors", "occupancy"):
+    for folder in ("vendors", "occupancy", "events"):
         (dest / folder).mkdir(parents=True, exist_ok=True)
     for card in rig.cards:
         (dest / "occupancy" / card.id).touch()
@@ -47,9 +47,9 @@ def _place_nvidia_library(source: Path, dest: Path, wanted: bool) -> None:
 def _register_icds(rig: Rig, source: Path, dest: Path) -> None:
     registered: list[Path] = []
     for index, platform in enumerate(rig.platforms):
-        library = dest / f"libsimcl-{index}.so"
+        library = dest / f"{'libigdrcl' if platform.driver == 'intel' else 'libsimcl'}-{index}.so"
         _replace(library, source.read_bytes())
-        registered += [library] * platform.registrations
+        registered += [] if platform.shares_icd else [library] * platform.registrations
     vendors = dest / "vendors"
     names = {f"simgpu{index}.icd" for index in range(len(registered))}
     for stale in set(os.listdir(vendors)) - names:

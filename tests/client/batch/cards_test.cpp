@@ -70,6 +70,18 @@ TEST(Cards, AnOpenClTaskSeesOnlyItsOwnDriver) {
   EXPECT_EQ(desk.read("r/a/stdout.txt"), (desk / "rig/libsimcl-0.so").native() + "\n");
 }
 
+TEST(Cards, ATaskSeesOnlyItsOwnOfIntelsPlatforms) {
+  Desk desk{kFourInputs};
+  desk.use_rig("intel-three-families");
+  write_echo_app(desk, "echo", 4);
+  desk.script("app", (desk / "echo").native() +
+                         R"( $1 $ZE_AFFINITY_MASK $(grep -o 'opencl_dev_index>[0-9]' init_data.xml))");
+  ASSERT_EQ(desk.run(Words{"--class", "opencl", "app"} + kFourInputs + Words{"--", "{pci}"}).status, 0);
+  EXPECT_THAT(printed(desk),
+              testing::ElementsAre("0000:00:02.0 3 opencl_dev_index>0", "0000:03:00.0 0 opencl_dev_index>0",
+                                   "0000:07:00.0 1 opencl_dev_index>0", "0000:0b:00.0 2 opencl_dev_index>0"));
+}
+
 TEST(Cards, EachCardGetsAVersionThatFitsIt) {
   Desk desk{kFourInputs};
   desk.use_rig("icd-crash");

@@ -74,7 +74,7 @@ cl_int amd_info(const ClDevice& view, const Card& card, cl_device_info name, con
     case amd_topology:
       return reply.value<AmdTopology>(
           {1, {}, narrow(card.pci.bus), narrow(card.pci.device), narrow(card.pci.function)});
-    case amd_board_name: return reply.text(card.name);
+    case amd_board_name: return reply.text(view.board_name);
     case amd_free_memory_kib: return reply.list<std::size_t>({free_kib, free_kib});
     case amd_simd_per_unit: return reply.value<cl_uint>(view.simd_per_unit);
     case amd_simd_width: return reply.value<cl_uint>(view.simd_width);
@@ -104,6 +104,7 @@ std::vector<std::string> extension_names(const Platform& spec) {
   if (spec.amd_attributes) names.push_back("cl_amd_device_attribute_query");
   if (spec.device_uuid) names.push_back("cl_khr_device_uuid");
   if (spec.pci_bus_info) names.push_back("cl_khr_pci_bus_info");
+  if (spec.driver == "intel") names.push_back("cl_intel_required_subgroup_size");
   return names;
 }
 
@@ -126,6 +127,9 @@ cl_int extension_info(const _cl_device_id& device, cl_device_info name, const Re
   if (spec.pci_bus_info && name == CL_DEVICE_PCI_BUS_INFO_KHR)
     return reply.value<cl_device_pci_bus_info_khr>(
         {card.pci.domain, card.pci.bus, card.pci.device, card.pci.function});
+  if (spec.driver == "intel" && name == CL_DEVICE_SUB_GROUP_SIZES_INTEL)
+    return card.lanes_per_unit == 16 ? reply.list<std::size_t>({16, 32})
+                                     : reply.list<std::size_t>({8, 16, 32});
   if (spec.nv_attributes && name >= nv_capability_major && name <= nv_pci_domain)
     return nv_info(spec, card, name, reply);
   if (spec.amd_attributes && name >= amd_pcie_id && name <= amd_gfxip_minor)

@@ -1,7 +1,10 @@
 // The ICD's entry points, platform queries and device enumeration.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <tuple>
 
 #include "cl_objects.h"
 #include "visibility.h"
@@ -27,13 +30,36 @@ cl_int get_platform_info(cl_platform_id, cl_platform_info name, std::size_t capa
   }
 }
 
+// The copy of this library whose name ends in -N.so serves the rig's platform N.
+std::size_t own_index() {
+  const std::string path = library_path();
+  return std::stoul(path.substr(path.rfind('-') + 1));
+}
+
+// Intel's ICD has a platform for each family of GPU. The next copy serves those after this one.
+std::vector<cl_platform_id> intel_platforms() {
+  std::vector<cl_platform_id> found(rig().platforms.size());
+  cl_uint count = 0;
+  const std::size_t next = own_index() + 1;
+  if (next < rig().platforms.size() && rig().platforms[next].shares_icd) {
+    const std::string path = library_directory() + "/libigdrcl-" + std::to_string(next) + ".so";
+    void* list = dlsym(dlopen(path.c_str(), RTLD_NOW), "clIcdGetPlatformIDsKHR");
+    reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(list)(found.size(), found.data(), &count);
+  }
+  found.resize(count);
+  if (!platform()->devices.empty()) found.insert(found.begin(), platform());
+  return found;
+}
+
 cl_int get_platform_ids(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
   if (count) *count = 0;
   if (const int error = platform()->spec->fault.strike(Stage::init)) return error;
   if (platforms ? capacity == 0 : !count) return CL_INVALID_VALUE;
   if (platform()->spec->driver == "nvidia" && platform()->devices.empty()) return CL_PLATFORM_NOT_FOUND_KHR;
-  if (platforms) platforms[0] = platform();
-  if (count) *count = 1;
+  const auto found = platform()->spec->driver == "intel" ? intel_platforms() : std::vector{platform()};
+  if (found.empty()) return CL_OUT_OF_HOST_MEMORY;
+  if (platforms) std::copy_n(found.begin(), std::min<std::size_t>(capacity, found.size()), platforms);
+  if (count) *count = found.size();
   return CL_SUCCESS;
 }
 
@@ -70,14 +96,26 @@ void apply_cuda_filter(std::vector<_cl_device_id>& devices) {
   devices = kept;
 }
 
-// The copy of this library named libsimcl-N.so serves the rig's platform N.
+// ZE_AFFINITY_MASK counts Intel's GPUs: cards before integrated ones, and then in PCI order.
+void apply_intel_filter(std::vector<_cl_device_id>& devices) {
+  const char* mask = std::getenv("ZE_AFFINITY_MASK");
+  if (!mask || !*mask) return;
+  std::erase_if(devices, [&](const _cl_device_id& device) {
+    const auto number = std::ranges::count_if(rig().cards, [&](const Card& other) {
+      return other.vendor == "intel" && other.kind == "gpu" &&
+             std::tie(other.integrated, other.pci) < std::tie(device.card->integrated, device.card->pci);
+    });
+    return ("," + std::string{mask} + ",").find("," + std::to_string(number) + ",") == std::string::npos;
+  });
+}
+
 _cl_platform_id make_platform() {
   static const cl_icd_dispatch table = make_dispatch();
-  const std::string path = library_path();
-  const Platform& spec = rig().platforms.at(std::stoul(path.substr(path.rfind('-') + 1)));
+  const Platform& spec = rig().platforms.at(own_index());
   _cl_platform_id made{&table, &spec, {}};
   for (const ClDevice& view : spec.devices) made.devices.push_back({&table, &view, &rig().card(view.card)});
   if (spec.driver == "nvidia") apply_cuda_filter(made.devices);
+  if (spec.driver == "intel") apply_intel_filter(made.devices);
   return made;
 }
 

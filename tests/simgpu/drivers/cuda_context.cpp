@@ -1,4 +1,4 @@
-// libcuda: contexts and memory accounting. Nothing can be computed in a context.
+// libcuda: contexts and memory accounting. cuda_kernel.cpp has the one kernel that runs.
 #include <algorithm>
 #include <map>
 #include <mutex>

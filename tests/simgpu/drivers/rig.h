@@ -39,7 +39,7 @@ struct Card {
   unsigned compute_units = 0, lanes_per_unit = 0, clock_mhz = 0;
   int cc_major = 0, cc_minor = 0, peer_island = -1;
   bool cuda = false, nvml = false, integrated = false, gpudirect_rdma = false, ecc = false;
-  bool display_active = false, kernel_timeout = false, energy_counter = false;
+  bool display_active = false, kernel_timeout = false, energy_counter = false, miscomputes = false;
   ComputeMode compute_mode = ComputeMode::normal;
   unsigned minor_number = 0, temperature_c = 0, power_watts = 0, power_limit_watts = 0;
   unsigned utilization_percent = 0;
@@ -50,7 +50,7 @@ struct Card {
   std::string uuid_text() const;  // "GPU-..." or "MIG-..."
 };
 
-enum class Stage { init, enumerate, query, lock, checkpoint, restore };
+enum class Stage { init, enumerate, query, launch, lock, checkpoint, restore };
 
 struct Fault {
   enum class Kind { none, crash, hang, error } kind = Kind::none;
@@ -63,7 +63,7 @@ struct Fault {
 
 // How one OpenCL platform presents a card.
 struct ClDevice {
-  std::string card, name, vendor;
+  std::string card, name, board_name, vendor;
   std::uint64_t memory_bytes = 0;
   unsigned compute_units = 0, clock_mhz = 0, simd_per_unit = 0, simd_width = 0;
   Uuid uuid{};
@@ -73,7 +73,7 @@ struct ClDevice {
 struct Platform {
   std::string driver, name, vendor, version, icd_suffix, device_version, driver_version;
   bool pci_bus_info = false, device_uuid = false, amd_attributes = false;
-  bool nv_attributes = false, nv_domain = false, nv_slot_is_devfn = false;
+  bool nv_attributes = false, nv_domain = false, nv_slot_is_devfn = false, shares_icd = false;
   Fault fault;
   std::vector<ClDevice> devices;
 };

@@ -16,6 +16,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ComputeMode, {{ComputeMode::normal, "default"},
 NLOHMANN_JSON_SERIALIZE_ENUM(Stage, {{Stage::init, "init"},
                                      {Stage::enumerate, "enumerate"},
                                      {Stage::query, "query"},
+                                     {Stage::launch, "launch"},
                                      {Stage::lock, "lock"},
                                      {Stage::checkpoint, "checkpoint"},
                                      {Stage::restore, "restore"}})
@@ -53,7 +54,7 @@ void from_json(const json& in, Card& out) {
   READ_ALL(id, vendor, kind, name, mig_parent, memory_bytes, reserved_bytes, vendor_id, pci_device_id,
            compute_units, lanes_per_unit, clock_mhz, peer_island, cuda, nvml, integrated, gpudirect_rdma, ecc,
            compute_mode, minor_number, temperature_c, power_watts, power_limit_watts, utilization_percent,
-           processes, display_active, kernel_timeout, energy_counter)
+           processes, display_active, kernel_timeout, energy_counter, miscomputes)
   out.uuid = read_uuid(in);
   std::string pci, capability;
   read(in, "pci", pci);
@@ -63,13 +64,15 @@ void from_json(const json& in, Card& out) {
 }
 
 void from_json(const json& in, ClDevice& out) {
-  READ_ALL(card, name, vendor, memory_bytes, compute_units, clock_mhz, simd_per_unit, simd_width, available)
+  READ_ALL(card, name, board_name, vendor, memory_bytes, compute_units, clock_mhz, simd_per_unit, simd_width,
+           available)
   out.uuid = read_uuid(in);
 }
 
 void from_json(const json& in, Platform& out) {
   READ_ALL(driver, name, vendor, version, icd_suffix, device_version, driver_version, pci_bus_info,
-           device_uuid, amd_attributes, nv_attributes, nv_domain, nv_slot_is_devfn, fault, devices)
+           device_uuid, amd_attributes, nv_attributes, nv_domain, nv_slot_is_devfn, shares_icd, fault,
+           devices)
 }
 
 void from_json(const json& whole, Rig& out) {
