@@ -3,6 +3,7 @@
 #include <CL/cl_ext.h>
 
 #include <array>
+#include <functional>
 #include <tuple>
 
 #include "api/opencl/query.h"
@@ -144,11 +145,12 @@ cl_device_id find_opencl_device(std::size_t index, const stoker_opencl_options& 
   const DeviceList devices = opencl_devices();
   if (cpu_task) {
     // The client has given any GPU to other tasks.
-    const auto cpu = std::ranges::find_if(devices, is_cpu);
-    require(cpu != devices.end(),
+    DeviceList cpus = devices;
+    std::erase_if(cpus, std::not_fn(is_cpu));
+    require(!cpus.empty(),
             "the task was assigned no card, and OpenCL has no CPU device; give it a GPU "
             "plan class, such as opencl");
-    return *cpu;
+    return cpus[best_device(cpus, options.memory_bytes)];  // Oclgrind and llvmpipe may be listed first.
   }
   const int chosen = choose_index(*card, devices, options.memory_bytes);
   describe(index, devices[chosen], index_in_platform(devices, chosen));

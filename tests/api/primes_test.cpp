@@ -62,6 +62,7 @@ TEST(Primes, GivesNoCountThroughADriverThatComputesWrongly) {
   const Scratch folder;
   folder.write("in", "0 100");
   Environment environment = pocl_environment();
+  environment["XDG_CACHE_HOME"] = folder / "cache";  // The shared one has the sound kernel, and must keep it.
   environment["POCL_EXTRA_BUILD_FLAGS"] = "-Dget_group_id=get_local_id";
   const Finished app = run({kPrimes}, environment, folder.path());
   EXPECT_NE(app.status, 0);
