@@ -74,7 +74,7 @@ RouteTrial judge_kernel(const Way& way, const Report& report) {
     judged.trouble = {Cause::kWrongResult,
                       fmt::format("{} computes wrongly on {}: {} of a test kernel's {} results are wrong",
                                   way.driver, label(*way.device), *report.wrong_words, trial::kItems),
-                      fmt::format("trust nothing that it has computed; undo any overclocking, or {}", mend)};
+                      fmt::format("trust nothing that it has computed; {}, and undo any overclocking", mend)};
   } else if (report.outcome != Outcome::kAnswered && !is_busy(way, report)) {
     judged.kernel = kFailed;
     judged.trouble = {

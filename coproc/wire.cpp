@@ -108,6 +108,8 @@ STOKER_JSON_STRUCT(Sightings, reports, cuda_visible_devices)
 STOKER_JSON_STRUCT(CardUser, pid, memory)
 STOKER_JSON_STRUCT(Reading, device, temperature_celsius, power_watts, utilisation, free_memory, users,
                    energy_joules)
+STOKER_JSON_STRUCT(CardEvent, uuid, type, xid, status)
+STOKER_JSON_STRUCT(EventNews, events, answered, registered)
 STOKER_JSON_STRUCT(ParkingLoad, most, cards, pids)
 STOKER_JSON_STRUCT(ParkingOrder, verb, size, cards, pids, ahead)
 STOKER_JSON_STRUCT(ParkingAnswer, kind, size, why, lasting)
@@ -122,6 +124,12 @@ std::string encode(const std::vector<Reading>& readings) { return print_json(rea
 
 Result<std::vector<Reading>> decode_readings(std::string_view line) {
   return parse_json(line, [](const nlohmann::json& in) { return in.get<std::vector<Reading>>(); });
+}
+
+std::string encode(const EventNews& news) { return print_json(news, -1); }
+
+Result<EventNews> decode_event_news(std::string_view line) {
+  return parse_json(line, [](const nlohmann::json& in) { return in.get<EventNews>(); });
 }
 
 std::string encode(const ParkingOrder& order) { return print_json(order, -1); }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "coproc/card_event.h"
 #include "coproc/parking.h"
 #include "coproc/sighting.h"
 
@@ -18,6 +19,9 @@ namespace stoker::coproc {
 
 [[nodiscard]] std::string encode(const std::vector<Reading>& readings);
 [[nodiscard]] Result<std::vector<Reading>> decode_readings(std::string_view line);
+
+[[nodiscard]] std::string encode(const EventNews& news);
+[[nodiscard]] Result<EventNews> decode_event_news(std::string_view line);
 
 [[nodiscard]] std::string encode(const ParkingOrder& order);
 [[nodiscard]] Result<ParkingOrder> decode_parking_order(std::string_view line);

@@ -92,7 +92,7 @@ Engine::Engine(Loop& loop, Store& store, const Path& data_dir, sched::Host host,
     report_if_stopped();
   };
   parts_->launcher->on_mps_obstacle = std::bind_front(&Engine::take_mps_obstacle, this);
-  parts_->launcher->on_mps_lost = std::bind_front(&Engine::take_lost_server, this);
+  parts_->launcher->on_mps_lost = std::bind_front(&Engine::kill_unless_released, this);
   if (!store.damage_notice().empty()) log.notice("{}", store.damage_notice());
   if (const auto text = store.value(kStatisticsName); text && !text->empty())
     scheduler().load_statistics(*text);
@@ -329,6 +329,14 @@ void Engine::kill_apps() {
 
 void Engine::kill_app(TaskId id) { parts_->runs.post(id, run::event::Kill{}); }
 
+void Engine::kill_apps_on(coproc::DeviceId card) {
+  for (const TaskId id : parts_->runs.ids_on(card)) kill_unless_released(id);
+}
+
+void Engine::excuse_tasks_on(coproc::DeviceId card, const std::string& why) {
+  for (const TaskId id : parts_->runs.ids_on(card)) parts_->runs.blame_card(id, why);
+}
+
 void Engine::set_patience(Seconds patience) { parts_->launcher->patience = patience; }
 
 TaskProcess* Engine::process_of(TaskId id) const {
@@ -350,7 +358,7 @@ void Engine::take_mps_obstacle(coproc::DeviceId card, const std::string& obstacl
 }
 
 /// It may hang in its next call, or carry on with wrong data, so it is not asked to checkpoint.
-void Engine::take_lost_server(TaskId id) {
+void Engine::kill_unless_released(TaskId id) {
   const TaskRun* run = parts_->runs.find(id);
   if (run == nullptr || run::stored_phase(run->state()) == run::StoredPhase::kReleased) return;
   parts_->runs.post(id, run::event::Kill{});
@@ -359,6 +367,8 @@ void Engine::take_lost_server(TaskId id) {
 void Engine::runs_changed() {
   reconsider();
   parts_->supervisor.wake();
+  const auto has_cards = [](const auto& run) { return !run.second.start().cards.empty(); };
+  if (on_cards_in_use) on_cards_in_use(std::ranges::any_of(parts_->runs.all(), has_cards));
   report_if_stopped();
 }
 

@@ -112,6 +112,11 @@ class Engine : public EngineHooks {
   void kill_apps();
   /// Its task is queued again, from its last checkpoint.
   void kill_app(TaskId id);
+  /// The same for those that have not released the card. After its fault they may hang, or checkpoint wrong
+  /// data.
+  void kill_apps_on(coproc::DeviceId card);
+  /// Any task that has the card now, and then fails, runs again. `why` is a clause.
+  void excuse_tasks_on(coproc::DeviceId card, const std::string& why);
 
   /// How long apps go on if this process dies, so that the next one can adopt them. A minute by default.
   void set_patience(Seconds patience);
@@ -123,7 +128,7 @@ class Engine : public EngineHooks {
   void free_if_unused(std::optional<AppId> app);
   [[nodiscard]] TaskProcess* process_of(TaskId id) const;
   void take_mps_obstacle(coproc::DeviceId card, const std::string& obstacle);
-  void take_lost_server(TaskId id);
+  void kill_unless_released(TaskId id);
   void runs_changed();
   void report_if_stopped();
   void save_statistics_soon();

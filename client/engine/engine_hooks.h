@@ -33,6 +33,11 @@ struct EngineHooks {
   std::function<void()> on_failure_on_card;
   /// Gets each notice that has a Notice::set_aside.
   std::function<void(const sched::Notice&)> on_set_aside;
+  /// Called with whether any task has cards, which may be no change.
+  std::function<void(bool)> on_cards_in_use;
+  /// A failure on cards is delivered once this has called back, so that Engine::excuse_tasks_on() can come
+  /// first.
+  std::function<void(std::function<void()> then)> hear_from_cards;
   /// Called when the scheduler begins or ceases to need the cards' live state.
   std::function<void(bool)> on_wants_readings;
   /// The same for Plan::wants_readings_soon.

@@ -57,6 +57,14 @@ std::vector<TaskId> Runs::ids() const {
   return ids;
 }
 
+std::vector<TaskId> Runs::ids_on(coproc::DeviceId card) const {
+  std::vector<TaskId> ids;
+  for (const auto& [id, run] : runs_) {
+    if (std::ranges::count(run.start().cards, card, &sched::AssignedCard::card) > 0) ids.push_back(id);
+  }
+  return ids;
+}
+
 int Runs::count_processes() const {
   return static_cast<int>(
       std::ranges::count_if(runs_, [](const auto& run) { return run.second.process() != nullptr; }));

@@ -31,11 +31,13 @@ class Runs {
   void remove(TaskId id) { enqueue(id, run::event::Remove{}, true); }
   /// Also for a task that has no run. Does nothing if it has ended.
   void abort(TaskId id, Outcome outcome);
+  void blame_card(TaskId id, std::string why) { runs_.at(id).blame_card(std::move(why)); }
 
   [[nodiscard]] const TaskRun* find(TaskId id) const;
   [[nodiscard]] const std::map<TaskId, TaskRun>& all() const { return runs_; }
   /// A list that stays as it is while events are posted.
   [[nodiscard]] std::vector<TaskId> ids() const;
+  [[nodiscard]] std::vector<TaskId> ids_on(coproc::DeviceId card) const;
   [[nodiscard]] int count_processes() const;
 
  private:

@@ -114,8 +114,8 @@ void TaskRun::carry_out(const effect::StartProcess& effect) {
 
 void TaskRun::carry_out(const effect::SyncOutputs& /*effect*/) {
   if (ran_on_.empty()) return post_(event::Synced{}, true);
-  context_.launcher.sync_outputs(
-      *launch_, lifeline_.guard([this](Result<> synced) { post_(event::Synced{std::move(synced)}, false); }));
+  context_.launcher.sync_outputs(*launch_,
+                                 lifeline_.guard([this](const Result<>& result) { synced(result); }));
 }
 
 void TaskRun::carry_out(const effect::FreeSlot& /*effect*/) {
@@ -161,8 +161,9 @@ void TaskRun::carry_out(const effect::TellReleased& /*effect*/) {
 
 void TaskRun::carry_out(const effect::TellFinished& effect) {
   if (!effect.succeeded) process_->set_excusable(context_.scheduler.excuses_failure(id_));
-  context_.scheduler.task_finished(id_, effect.succeeded || inherited_excuse() || record().slot_in_doubt,
-                                   context_.loop.moment());
+  context_.scheduler.task_finished(
+      id_, effect.succeeded || !card_fault_.empty() || inherited_excuse() || record().slot_in_doubt,
+      context_.loop.moment());
 }
 
 void TaskRun::carry_out(const effect::TellParking& effect) {
@@ -207,6 +208,7 @@ void TaskRun::carry_out(const effect::Requeue& effect) {
     record.keeper.reset();
     if (effect.gave_up) ++record.give_ups;
   });
+  if (effect.unbooked && as_queued_) context_.scheduler.put_task(*as_queued_);
 }
 
 void TaskRun::carry_out(const effect::StartOver& /*effect*/) {
@@ -314,6 +316,18 @@ void TaskRun::finished(int exit_status) {
   post_(event::Finished{exit_status, host ? std::nullopt : std::optional{host.error()}}, false);
 }
 
+/// An app may be quicker to fail than the driver is to tell why.
+void TaskRun::synced(const Result<>& result) {
+  const auto* syncing = std::get_if<run::Syncing>(&state_);
+  const bool failed_by_itself =
+      syncing != nullptr && syncing->outcome.kind == Outcome::Kind::kFailed && !record().outcome;
+  if (!failed_by_itself || start_.cards.empty() || !context_.hooks.hear_from_cards)
+    return post_(event::Synced{result}, false);
+  context_.hooks.hear_from_cards(lifeline_.guard([this, result] {
+    post_(event::Synced{result, card_fault_}, false);
+  }));
+}
+
 event::Exited TaskRun::exited(ProcessExit exit) const {
   if (exit.disk_was_full) context_.disk.note_full();
   const Result<> host = exit.kind == ProcessExit::Kind::kFailed ? check_host() : Result<>{};
@@ -331,7 +345,7 @@ event::Exited TaskRun::exited(ProcessExit exit) const {
     exit.message = "did not write its outputs";
     exit.shortage = disk.error();
   }
-  return {std::move(exit), record().give_ups, bad_outputs};
+  return {std::move(exit), record().give_ups, bad_outputs, card_fault_};
 }
 
 bool TaskRun::inherited_excuse() const { return process_ && process_->status().inherited_excuse; }

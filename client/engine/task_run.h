@@ -19,6 +19,8 @@ class TaskRun {
   void take(const run::Event& event);
   /// Takes over the process in the task's record. Returns its exit, if it ended while there was no client.
   [[nodiscard]] Result<std::optional<run::event::Exited>> adopt();
+  /// If this run fails, that is the cause, and its task runs again.
+  void blame_card(std::string why) { card_fault_ = std::move(why); }
 
   [[nodiscard]] const run::State& state() const { return state_; }
   [[nodiscard]] const sched::Start& start() const { return start_; }
@@ -60,6 +62,7 @@ class TaskRun {
   void note_checkpoint(const sched::Progress& progress);
   void could_not_start(const Error& error);
   void finished(int exit_status);
+  void synced(const Result<>& result);
   [[nodiscard]] bool inherited_excuse() const;
   [[nodiscard]] Result<> check_disk() const;
   [[nodiscard]] Result<> check_host() const;
@@ -80,6 +83,7 @@ class TaskRun {
   std::optional<Launch> launch_;
   std::unique_ptr<TaskProcess> process_;
   std::string ran_on_;
+  std::string card_fault_;
   std::optional<sched::Task> as_queued_;  ///< Kept from when the scheduler forgets it, for StartOver.
   Bytes most_parked_;                     ///< The kernel counts it towards the peak of its main memory.
   Instant busy_since_;

@@ -4,14 +4,16 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 
+#include <array>
 #include <csignal>
 #include <span>
 #include <thread>
 
 #include "base/text.h"
 #include "coproc/icd.h"
-#include "coproc/probe/nvml_abi.h"
+#include "coproc/probe/nvml_events.h"
 #include "coproc/probe/probes.h"
 #include "coproc/probe_process.h"
 #include "coproc/sysfs.h"
@@ -68,6 +70,30 @@ void serve_readings(std::span<const std::string> cards) {
   }
 }
 
+/// Tells of events as they come. Each byte from the client asks for all that has happened until then.
+void serve_events(std::span<const std::string> uuids) {
+  constexpr unsigned kMillisecondsToWait = 100;  // NVML has no descriptor to wait on beside the socket.
+  Report ignored;
+  const Driver driver{"libnvidia-ml.so.1", ignored};
+  if (!STOKER_CALL(driver, nvml, nvmlInit_v2)) return;
+  NvmlEvents cards{driver};
+  send_answer(encode(cards.listen_to(uuids)));
+  for (;;) {
+    EventNews news;
+    cards.take_events(kMillisecondsToWait, news.events);
+    std::array<char, 256> requests{};
+    const ssize_t asked =
+        ::recv(kProbeSocket, requests.data(), requests.size(), cards.listens() ? MSG_DONTWAIT : 0);
+    if (asked == 0 || (asked < 0 && errno != EAGAIN && errno != EINTR)) return;
+    if (asked > 0) {
+      news.answered = static_cast<int>(asked);
+      cards.take_events(0, news.events);
+      cards.ask_cards(news.events);
+    }
+    if (asked > 0 || !news.events.empty()) send_answer(encode(news));
+  }
+}
+
 std::optional<Report> answer(const std::vector<std::string>& words) {
   const auto is = [&](std::string_view verb, std::size_t arguments) {
     return words.size() > arguments && words[0] == verb;
@@ -106,6 +132,10 @@ int run_probe(const std::vector<std::string>& words) {
   prepare_for_bad_drivers();
   if (words.front() == "readings") {
     serve_readings(std::span{words}.subspan(1));
+    return 0;
+  }
+  if (words.front() == "events") {
+    serve_events(std::span{words}.subspan(1));
     return 0;
   }
   if (words.front() == "parking") {

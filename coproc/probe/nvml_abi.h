@@ -10,6 +10,9 @@ enum Status : int {
   kNoPermission = 4,
   kInsufficientSize = 7,
   kDriverNotLoaded = 9,
+  kTimeout = 10,
+  kCardIsLost = 15,
+  kResetRequired = 16,
   kOperatingSystem = 17,
   kVersionMismatch = 18,
 };
@@ -19,7 +22,22 @@ constexpr int kGpuSensor = 0;
 constexpr unsigned kMostNvLinks = 18;
 constexpr unsigned long long kNotAvailable = ~0ULL;
 
+constexpr unsigned long long kDoubleBitError = 0x2;
+constexpr unsigned long long kXid = 0x8;
+constexpr unsigned long long kSingleBitStorm = 0x200;
+constexpr unsigned long long kRetirementFailure = 0x800;
+constexpr unsigned long long kNonFatalPoison = 0x1000;
+constexpr unsigned long long kFatalPoison = 0x2000;
+constexpr unsigned long long kUnavailable = 0x4000;
+
 struct Card;
+struct EventSet;
+
+struct Event {
+  Card* card;
+  unsigned long long type, xid;
+  unsigned gpu_instance, compute_instance;
+};
 
 struct PciInfo {
   std::array<char, 16> short_bus_id;
@@ -89,5 +107,9 @@ using nvmlDeviceGetGraphicsRunningProcesses = Status(Card* card, unsigned* count
 using nvmlDeviceGetComputeRunningProcesses_v3 = Status(Card* card, unsigned* count, Process* list);
 using nvmlDeviceGetGraphicsRunningProcesses_v3 = Status(Card* card, unsigned* count, Process* list);
 using nvmlDeviceGetMPSComputeRunningProcesses_v3 = Status(Card* card, unsigned* count, Process* list);
+using nvmlEventSetCreate = Status(EventSet** set);
+using nvmlDeviceGetSupportedEventTypes = Status(Card* card, unsigned long long* types);
+using nvmlDeviceRegisterEvents = Status(Card* card, unsigned long long types, EventSet* set);
+using nvmlEventSetWait_v2 = Status(EventSet* set, Event* event, unsigned milliseconds);
 
 }  // namespace stoker::coproc::nvml

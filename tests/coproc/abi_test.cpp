@@ -143,6 +143,24 @@ TEST(Abi, AgreesWithNvmlHeader) {
   SAME_CALL(nvml, nvmlDeviceGetComputeRunningProcesses_v3);
   SAME_CALL(nvml, nvmlDeviceGetGraphicsRunningProcesses_v3);
   SAME_CALL(nvml, nvmlDeviceGetMPSComputeRunningProcesses_v3);
+  SAME_CALL(nvml, nvmlEventSetCreate);
+  SAME_CALL(nvml, nvmlDeviceGetSupportedEventTypes);
+  SAME_CALL(nvml, nvmlDeviceRegisterEvents);
+  SAME_CALL(nvml, nvmlEventSetWait_v2);
+  SAME_NUMBER(offsetof(nvml::Event, type), offsetof(nvmlEventData_t, eventType));
+  SAME_NUMBER(offsetof(nvml::Event, xid), offsetof(nvmlEventData_t, eventData));
+  SAME_NUMBER(nvml::kDoubleBitError, nvmlEventTypeDoubleBitEccError);
+  SAME_NUMBER(nvml::kXid, nvmlEventTypeXidCriticalError);
+#if NVML_API_VERSION >= 13
+  SAME_NUMBER(nvml::kUnavailable, nvmlEventTypeGpuUnavailableError);
+  SAME_NUMBER(nvml::kSingleBitStorm, nvmlEventTypeSingleBitEccErrorStorm);
+  SAME_NUMBER(nvml::kRetirementFailure, nvmlEventTypeDramRetirementFailure);
+  SAME_NUMBER(nvml::kNonFatalPoison, nvmlEventTypeNonFatalPoisonError);
+  SAME_NUMBER(nvml::kFatalPoison, nvmlEventTypeFatalPoisonError);
+#endif
+  SAME_NUMBER(nvml::kTimeout, NVML_ERROR_TIMEOUT);
+  SAME_NUMBER(nvml::kCardIsLost, NVML_ERROR_GPU_IS_LOST);
+  SAME_NUMBER(nvml::kResetRequired, NVML_ERROR_RESET_REQUIRED);
   SAME_NUMBER(nvml::kSuccess, NVML_SUCCESS);
   SAME_NUMBER(nvml::kNoPermission, NVML_ERROR_NO_PERMISSION);
   SAME_NUMBER(nvml::kInsufficientSize, NVML_ERROR_INSUFFICIENT_SIZE);

@@ -210,6 +210,8 @@ TEST_F(Survey, DoctorChecksAKernelThroughOpenCl) {
   ProbeOptions options{.program = test::kProbeProgram, .time_limit = Seconds{300}};
   options.environment["OCL_ICD_VENDORS"] = "pocl.icd";
   options.environment["POCL_CACHE_DIR"] = scratch.path();
+  // PoCL's compiler replaces the signal stack that AddressSanitizer gave its thread.
+  options.environment["ASAN_OPTIONS"] = "use_sigaltstack=0";
   std::vector<Device> devices = survey(options).devices;
   std::erase_if(devices, [](const Device& device) { return device.kind != DeviceKind::kCpu; });
   using enum RouteTrial::Kernel;

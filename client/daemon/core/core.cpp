@@ -15,6 +15,7 @@ Core::Core(Loop& loop, Store& store, const Path& data_dir, const sched::Host& ho
                   engine_.set_readings(readings);
                   on_readings(readings);
                 }),
+      faults_(loop, engine_, log_, std::bind_front(&Core::use_devices, this)),
       batches_(loop, store, engine_, data_dir, log_) {
   engine_.on_wants_readings = [this](bool wanted) {
     scheduler_wants_readings_ = wanted;
@@ -34,7 +35,7 @@ void Core::watch_devices(const std::optional<Survey>& first) {
   watcher_.emplace(loop_, engine_.shortages(), std::bind_front(&Core::take_inventory, this));
   if (!first) return watcher_->refresh();
   watcher_->start_from(*first);
-  use_devices(first->inventory.devices);
+  faults_.set_devices(first->inventory.devices);
 }
 
 void Core::set_report_wants_readings(bool wanted) {
@@ -57,7 +58,7 @@ void Core::take_inventory(const coproc::Inventory& inventory) {
     if (std::ranges::count(inventory.devices, known.id, &coproc::Device::id) > 0) continue;
     log_.notice("{} has gone, and tasks that need it wait; `stoker doctor` may say why", label(known));
   }
-  use_devices(inventory.devices);
+  faults_.set_devices(inventory.devices);
 }
 
 void Core::use_devices(const std::vector<coproc::Device>& devices) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "client/batch/project.h"
+#include "client/daemon/core/card_faults.h"
 #include "client/governor/governor.h"
 #include "client/host/readings.h"
 #include "client/host/watcher.h"
@@ -47,6 +48,7 @@ class Core {
   Engine engine_;
   Governor governor_;
   LiveReadings readings_;
+  CardFaults faults_;
   std::optional<DeviceWatcher> watcher_;
   LocalProject batches_;
   bool scheduler_wants_readings_ = false;

@@ -63,6 +63,7 @@ struct StoreAbort {
 /// It has no process any more, and resumes from its checkpoint.
 struct Requeue {
   bool gave_up = false;
+  bool unbooked = false;  ///< The scheduler has been told that it had ended.
 };
 /// What it wrote is lost, so it begins again in an empty slot.
 struct StartOver {};

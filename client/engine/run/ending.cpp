@@ -70,6 +70,16 @@ Step run_again(const Stopping& run, const ProcessExit& exit) {
   return step;
 }
 
+/// It does not count against the task or its app, however the process ended.
+Step after_card_fault(const Stopping& run, const event::Exited& exited) {
+  Step step{NoRun{},
+            {effect::Say{Severity::kInfo, exited.card_fault + ", so it runs again"}, effect::SuspectCards{}}};
+  if (exited.exit.kind == ExitKind::kFailed) step.effects.emplace_back(effect::DropFailure{});
+  step.effects.emplace_back(effect::Requeue{});
+  if (run.booked) step.effects.emplace_back(effect::Unbook{{sched::Exit::Kind::kInterrupted}});
+  return step;
+}
+
 /// None if the task is to run again.
 std::optional<Outcome> outcome_of(const Stopping& run, const event::Exited& exited) {
   const ProcessExit& exit = exited.exit;
@@ -129,6 +139,8 @@ Step after_exit(const Stopping& run, event::Exited exited, Instant now) {
     effects.emplace_back(effect::FreeSlot{});
     return {NoRun{}, std::move(effects)};
   }
+  if (!exited.card_fault.empty() && exit.kind != ExitKind::kSucceeded && !run.aborted && run.finished != 0)
+    return after_card_fault(run, exited);
   if (is_excused(run, exit)) return run_again(run, exit);
   if (exit.shortage) effects.emplace_back(effect::RunFewer{*exit.shortage});
   if (exit.kind == ExitKind::kFailed) effects.emplace_back(effect::SuspectCards{});

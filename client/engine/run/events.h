@@ -57,6 +57,7 @@ struct CouldNotStart {
 };
 struct Synced {
   Result<> result;
+  std::string card_fault;  ///< As in Exited, for one that has come to light since.
 };
 
 // From the process.
@@ -73,6 +74,7 @@ struct Exited {
   ProcessExit exit;
   int give_ups = 0;          ///< Of the task's earlier runs since its last checkpoint.
   bool bad_outputs = false;  ///< It claims a success that its source will report as a failure.
+  std::string card_fault;    ///< What has gone wrong with its card, if anything has.
 };
 
 struct Deadline {};

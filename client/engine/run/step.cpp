@@ -443,6 +443,11 @@ Step on(const Stopping& state, const event::Exited& exited, Instant now) {
 
 Step on(const Syncing& state, const event::Synced& synced, Instant now) {
   Outcome outcome = state.outcome;
+  if (!synced.card_fault.empty()) {
+    return {NoRun{},
+            {effect::Say{Severity::kInfo, synced.card_fault + ", so it runs again"}, effect::DropFailure{},
+             effect::Requeue{.unbooked = true}}};
+  }
   if (synced.result) return {NoRun{}, {effect::Deliver{outcome}}};
   const Error& error = synced.result.error();
   if (error.shortage != Shortage::kNone && error.shortage != Shortage::kDisk)

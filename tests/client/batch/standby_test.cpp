@@ -29,13 +29,31 @@ TEST_F(Standby, TheNextTaskIsReadyAndTakesOverAtTheRelease) {
   EXPECT_EQ(run.wait().status, 0);
 }
 
+std::vector<int> children_of(std::int64_t pid) {
+  const std::string text = read_file(fmt::format("/proc/{0}/task/{0}/children", pid)).value();
+  std::vector<int> children;
+  for (const auto word : split(trim(text), ' ')) {
+    if (const auto child = parse_integer(word)) children.push_back(static_cast<int>(*child));
+  }
+  return children;
+}
+
+bool is_in_state(int pid, const char* state) {
+  return read_file(fmt::format("/proc/{}/stat", pid)).value_or("").find(state) != std::string::npos;
+}
+
+std::vector<int> keepers_of(const Command& run) {
+  std::vector<int> keepers = children_of(run.pid());
+  std::erase_if(keepers, [](int pid) { return !is_in_state(pid, "(stoker-keeper)"); });
+  return keepers;
+}
+
 TEST_F(Standby, ItsFailureFailsNoTask) {
   desk_.write("b.trip", "");
   Command run = start();
   ASSERT_TRUE(eventually([&] { return !path_exists(desk_ / "b.trip"); }));
   // Its keeper is gone, and so the client knows, once only one task has a process.
-  const Path children = fmt::format("/proc/{0}/task/{0}/children", run.pid());
-  ASSERT_TRUE(eventually([&] { return split(trim(read_file(children).value()), ' ').size() == 1; }));
+  ASSERT_TRUE(eventually([&] { return keepers_of(run).size() == 1; }));
   desk_.write("all.go", "");
   EXPECT_EQ(run.wait().status, 0);
   EXPECT_EQ(desk_.read("r/b/out"), "b");
@@ -59,18 +77,7 @@ TEST_F(Standby, CtrlCCheckpointsAndTheSameCommandResumes) {
 TEST_F(Standby, AnAppThatObeysBeforeItsKeeperHearsOfTheStopIsNotDone) {
   Command run = start();
   ASSERT_TRUE(desk_.await("a began") && desk_.await("b loaded"));
-  const auto children_of = [](std::int64_t pid) {
-    const std::string text = read_file(fmt::format("/proc/{0}/task/{0}/children", pid)).value();
-    std::vector<int> children;
-    for (const auto word : split(trim(text), ' '))
-      children.push_back(static_cast<int>(parse_integer(word).value()));
-    return children;
-  };
-  const auto is_in_state = [](int pid, const char* state) {
-    return read_file(fmt::format("/proc/{}/stat", pid)).value_or("").find(state) != std::string::npos;
-  };
-  std::vector<int> keepers = children_of(run.pid());
-  std::erase_if(keepers, [&](int pid) { return !is_in_state(pid, "(stoker-keeper)"); });
+  const std::vector<int> keepers = keepers_of(run);
   ASSERT_EQ(keepers.size(), 2);
   const int holder = keepers.front();
   const int app = children_of(holder).at(0);

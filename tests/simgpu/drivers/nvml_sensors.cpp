@@ -34,7 +34,6 @@ struct ProcessV2 {
 namespace {
 
 constexpr unsigned memory_v2_tag = sizeof(MemoryV2) | 2 << 24;
-constexpr int gpu_is_lost = 15;
 
 template <class Answer>
 int with_latest(Device device, const void* output, Answer answer) {

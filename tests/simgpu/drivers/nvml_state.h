@@ -12,11 +12,14 @@ enum Result : int {
   not_supported = 3,
   not_found = 6,
   insufficient_size = 7,
+  timeout = 10,
+  gpu_is_lost = 15,
   argument_version_mismatch = 25,
 };
 
 using Device = const Card*;
 
+bool is_lost(const Card& card);
 int check_device(Device device);
 int copy_text(char* buffer, unsigned size, const std::string& text);
 

@@ -31,7 +31,7 @@ int nvml::check_device(Device device) {
   if (references == 0) return uninitialized;
   if (std::ranges::none_of(rig().cards, [&](const Card& card) { return &card == device; }))
     return invalid_argument;
-  return rig().nvml_fault.strike(Stage::query);
+  return is_lost(*device) ? gpu_is_lost : rig().nvml_fault.strike(Stage::query);
 }
 
 int nvml::copy_text(char* buffer, unsigned size, const std::string& text) {
@@ -65,7 +65,7 @@ SIMGPU_EXPORT const char* nvmlErrorString(int code) {
     case not_found: return "Not Found";
     case insufficient_size: return "Insufficient Size";
     case 9: return "Driver Not Loaded";
-    case 15: return "GPU is lost";
+    case gpu_is_lost: return "GPU is lost";
     case 18: return "Driver/library version mismatch";
     default: return "Unknown Error";
   }
@@ -97,6 +97,7 @@ SIMGPU_EXPORT int nvmlDeviceGetHandleByIndex_v2(unsigned index, Device* device) 
   if (references == 0) return uninitialized;
   const auto cards = in_pci_order(&Card::nvml);
   if (!device || index >= cards.size()) return invalid_argument;
+  if (is_lost(*cards[index])) return gpu_is_lost;
   *device = cards[index];
   return success;
 }
