@@ -3,6 +3,7 @@ project(Stoker VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STOKER_CLIENT "Build the client and the examples, and not only libstoker" ${PROJECT_IS_TOP_LEVEL})
 option(STOKER_TESTS "Build the tests and benchmarks" ${STOKER_CLIENT})
+option(STOKER_WEB "Build the server and the page of `stoker web`" ON)
 option(STOKER_WERROR "Treat warnings as errors" OFF)
 option(STOKER_SANITIZE "Build with STOKER_SANITIZERS" OFF)
 set(STOKER_SANITIZERS "address,undefined" CACHE STRING "What -fsanitize= takes")
@@ -18,7 +19,7 @@ if(NOT STOKER_CLIENT)
   return()
 endif()
 
-foreach(folder IN ITEMS base config coproc sched api client packaging)
+foreach(folder IN ITEMS base config coproc sched api client web packaging)
   add_subdirectory(${folder})
 endforeach()
 

@@ -29,6 +29,17 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
 
+if(STOKER_WEB)
+  pkg_check_modules(libmicrohttpd IMPORTED_TARGET libmicrohttpd)
+  find_program(STOKER_ESBUILD esbuild)
+  find_path(STOKER_NODE_MODULES chart.js/package.json PATHS /usr/share/nodejs
+            DOC "The folder that holds react, react-dom and chart.js")
+  if(NOT (libmicrohttpd_FOUND AND STOKER_ESBUILD AND EXISTS "${STOKER_NODE_MODULES}/react-dom"))
+    message(FATAL_ERROR "`stoker web` needs libmicrohttpd, esbuild, React and Chart.js. "
+                        "Run scripts/setup, or leave it out with -DSTOKER_WEB=OFF.")
+  endif()
+endif()
+
 # The name that CMake 4.3 introduced, and warns without.
 if(NOT TARGET SQLite3::SQLite3)
   add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)

@@ -1,8 +1,12 @@
 # The install component `client`, and the Debian packages of it and of `library` (api/cmake/Install.cmake).
 
-# The programs find libexec/ beside bin/, so neither follows GNUInstallDirs.
+# The programs find libexec/ and the web page beside bin/, so none of these follows GNUInstallDirs.
 set(programs stoker_cli stokerd)
 set(private_programs stoker_probe stoker_keeper stoker_mps stoker_idle)
+if(STOKER_WEB)
+  list(APPEND private_programs stoker_web_server stoker_demo_app)
+  install(DIRECTORY "${STOKER_OUTPUT_DIR}/share/stoker/web" DESTINATION share/stoker COMPONENT client)
+endif()
 install(TARGETS ${programs} DESTINATION bin COMPONENT client)
 install(TARGETS ${private_programs} DESTINATION libexec/stoker COMPONENT client)
 

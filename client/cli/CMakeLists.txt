@@ -14,6 +14,8 @@ target_link_libraries(
           stoker_protocol
           stoker_coproc
           stoker_survey
+          stoker_joining
+          stoker_web_options
 )
 add_dependencies(stoker_cli stoker_probe)
 

@@ -5,12 +5,10 @@
 #include <thread>
 
 #include "base/text.h"
-#include "base/xml/writer.h"
 #include "client/cli/daemon_flags.h"
 #include "client/cli/project_record.h"
 #include "client/cli/prompt.h"
-#include "client/protocol/url.h"
-#include "client/protocol/web.h"
+#include "client/rpc/joining/joining.h"
 
 namespace stoker::client {
 namespace {
@@ -34,36 +32,14 @@ std::string without_controls(std::string text) {
   return text;
 }
 
-/// Has the daemon call a project's web site, and waits for the answer.
-Result<xml::Element> call_web_site(rpc::Caller& daemon, std::string_view name, const std::string& operation) {
-  constexpr int kInProgress = -204;
-  STOKER_TRY(daemon.call(operation));
-  for (;; std::this_thread::sleep_for(kBetweenPolls)) {
-    const auto reply = daemon.call(fmt::format("<{}_poll/>", name));
-    STOKER_TRY(reply);
-    const xml::Element& answer = reply->children.at(0);
-    const auto error = answer.integer_of("error_num").value_or(0);
-    if (error == 0) return answer;
-    if (error == kInProgress) continue;
-    const std::string message = without_controls(answer.text_of("error_msg"));
-    return message.empty() ? fail("error {}", error) : fail("{}", message);
-  }
-}
-
 Result<std::string> find_account_key(rpc::Caller& daemon, const ProjectArguments& given,
-                                     const std::string& base_url) {
+                                     const rpc::ProjectSite& site) {
   if (!given.key.empty()) return given.key == "-" ? ask_user("Account key", true) : given.key;
   const std::string address{trim(given.address.empty() ? ask_user("E-mail address", false) : given.address)};
   if (address.empty()) return fail("name the account with --email ADDRESS or --key KEY");
   const std::string password = ask_user(fmt::format("Password of {}", address), true);
   if (password.empty()) return fail("no password was given; type it when asked, or pipe it in");
-  xml::Writer lookup{"lookup_account"};
-  lookup.add("url", base_url)
-      .add("email_addr", address)
-      .add("passwd_hash", protocol::password_hash(address, password));
-  const auto account = call_web_site(daemon, "lookup_account", lookup.finish());
-  if (!account) return fail("cannot log in as {}: {}", address, account.error().message);
-  return account->text_of("authenticator");
+  return rpc::look_up_key(daemon, site, address, password);
 }
 
 /// Waits for the contact that has been asked for, and says how it went.
@@ -105,24 +81,13 @@ Result<int> report_contact(rpc::Caller& daemon, const std::string& url, const Pr
 }
 
 Result<int> attach_project(rpc::Caller& daemon, const ProjectArguments& given) {
-  const auto typed = protocol::canonical_url(given.project);
-  STOKER_TRY(typed);
   if (!given.key.empty() && !given.address.empty()) return fail("give --key or --email, not both");
-  const auto config = call_web_site(daemon, "get_project_config",
-                                    xml::Writer{"get_project_config"}.add("url", *typed).finish());
-  if (!config) return fail("no BOINC project answers at {}: {}", *typed, config.error().message);
-  if (config->flag_of("account_manager"))
-    return fail("{0} is an account manager; run `stoker manager join {0}`", *typed);
-  const std::string url = protocol::url_after_reply(*typed, config->text_of("master_url"));
-  const std::string web_url = config->text_of("web_rpc_url_base");
-  // A password's hash is as good as the password, so it never goes from https down to http.
-  const bool use_web_url = web_url.starts_with("https:") || (!web_url.empty() && !url.starts_with("https:"));
-  const auto key = find_account_key(daemon, given, use_web_url ? web_url : url);
+  const auto site = rpc::find_project_site(daemon, given.project);
+  STOKER_TRY(site);
+  const auto key = find_account_key(daemon, given, *site);
   STOKER_TRY(key);
-  xml::Writer attach{"project_attach"};
-  attach.add("project_url", url).add("authenticator", *key).add("project_name", config->text_of("name"));
-  STOKER_TRY(daemon.call(attach.finish()));
-  return report_contact(daemon, url, given, "Attached to");
+  STOKER_TRY(rpc::attach_with_key(daemon, *site, *key));
+  return report_contact(daemon, site->url, given, "Attached to");
 }
 
 Result<int> update_project(rpc::Caller& daemon, const ProjectArguments& given) {

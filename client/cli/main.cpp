@@ -23,6 +23,7 @@
 #include "client/cli/sweep.h"
 #include "client/cli/test_hooks.h"
 #include "client/cli/tuning.h"
+#include "client/cli/web.h"
 #include "client/cli/why.h"
 #include "client/settings/options/command.h"
 
@@ -42,6 +43,7 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(stats_command());
   program.subcommands.push_back(why_command());
   program.subcommands.push_back(tuning_command());
+  program.subcommands.push_back(web_command());
   program.subcommands.push_back(pause_command());
   program.subcommands.push_back(drain_command());
   program.subcommands.push_back(resume_command());

@@ -95,7 +95,7 @@ Result<> Caller::log_in(const std::string& secret) {
   return {};
 }
 
-Result<xml::Element> Caller::call(std::string_view operation) {
+Result<std::string> Caller::exchange(std::string_view operation) {
   const std::string request =
       fmt::format("<boinc_gui_rpc_request>\n{}</boinc_gui_rpc_request>\n{}", operation, kEndOfMessage);
   ::send(socket_.get(), request.data(), request.size(), MSG_NOSIGNAL);  // A failure shows in the reading.
@@ -110,7 +110,13 @@ Result<xml::Element> Caller::call(std::string_view operation) {
     if (text.front() != '<') return fail("{} does not speak GUI RPC; is that its port?", wording_.peer);
   }
   text.pop_back();
-  auto reply = xml::parse(text, "the daemon's reply");
+  return text;
+}
+
+Result<xml::Element> Caller::call(std::string_view operation) {
+  const auto text = exchange(operation);
+  STOKER_TRY(text);
+  auto reply = xml::parse(*text, "the daemon's reply");
   if (!reply) return fail("{}", stoker::to_string(reply.error()));
   if (const xml::Element* error = reply->find("error")) {
     if (!error->text.starts_with("unrecognized op: stoker_")) return fail("{}", error->text);

@@ -27,6 +27,8 @@ class Caller {
 
   /// Sends one operation's element, and returns `boinc_gui_rpc_reply`. A refusal or `<error>` is an error.
   [[nodiscard]] Result<xml::Element> call(std::string_view operation);
+  /// The same as it came, a refusal included, for a reply that is too long to parse as a whole.
+  [[nodiscard]] Result<std::string> exchange(std::string_view operation);
 
   /// As this process numbers it; 0 if the daemon is outside this process's container.
   [[nodiscard]] pid_t daemon_pid() const;

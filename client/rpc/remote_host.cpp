@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/text.h"
+#include "base/user_folders.h"
 
 namespace stoker::client::rpc {
 namespace {
@@ -56,11 +57,7 @@ std::string to_string(const RemoteHost& host) {
 }
 
 Path password_file_of(const RemoteHost& host) {
-  const char* config = std::getenv("XDG_CONFIG_HOME");
-  const char* home = std::getenv("HOME");
-  const Path base =
-      config != nullptr && *config == '/' ? Path{config} : Path{home != nullptr ? home : "/"} / ".config";
-  return base / "stoker/passwords" / to_string(host);
+  return user_config_folder().value_or("/.config/stoker") / "passwords" / to_string(host);
 }
 
 Result<std::optional<std::string>> find_password(const RemoteHost& host, const Path& given_file) {

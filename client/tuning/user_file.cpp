@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include <cstdlib>
 #include <thread>
+
+#include "base/user_folders.h"
 
 namespace stoker::client::tuning {
 namespace {
@@ -27,11 +28,7 @@ Result<UniqueFd> lock_beside(const Path& file) {
 }  // namespace
 
 Result<Path> user_file_path() {
-  for (const auto& [variable, below] : {std::pair{"XDG_STATE_HOME", ""}, {"HOME", ".local/state"}}) {
-    const char* folder = std::getenv(variable);
-    if (folder != nullptr && *folder == '/') return Path{folder} / below / "stoker/tuning";
-  }
-  return fail("neither XDG_STATE_HOME nor HOME is an absolute path");
+  return user_state_folder().map([](const Path& folder) { return folder / "tuning"; });
 }
 
 Result<> load_user_file(const Path& file, sched::Scheduler& into) {

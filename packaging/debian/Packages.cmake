@@ -24,12 +24,13 @@ set(CPACK_DEBIAN_CLIENT_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_CLIENT_PACKAGE_DEPENDS "systemd | systemd-standalone-sysusers | systemd-sysusers")
 # dpkg-shlibdeps cannot see the libraries that are opened at run time.
 set(CPACK_DEBIAN_CLIENT_PACKAGE_RECOMMENDS "ca-certificates, libsystemd0, libxss1, ocl-icd-libopencl1 | libopencl1")
-set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS "libstoker-dev, opencl-icd")
+set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS "libstoker-dev, opencl-icd, pocl-opencl-icd")
 set(CPACK_DEBIAN_CLIENT_PACKAGE_CONTROL_EXTRA "${here}/postinst" "${here}/prerm" "${here}/postrm")
 string(CONCAT CPACK_DEBIAN_CLIENT_DESCRIPTION
     "BOINC-compatible computing client for GPU hosts\n"
     "Stoker works for BOINC projects, and runs your own programs on your own cards.\n"
-    "This package has the daemon, its systemd service and the command line.")
+    "This package has the daemon, its systemd service, the command line and the\n"
+    "web page.")
 
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libstoker-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)

@@ -6,7 +6,9 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
+import urllib.request
 from pathlib import Path
 
 BUILD = Path(os.environ["BUILD"])
@@ -43,6 +45,27 @@ class Installed(unittest.TestCase):
         for name in "cpu", "opencl":
             self.run_("stoker", "run", "--class", name, "--out", name, "sh", "unit", "--", "-c", "tr a-z A-Z <in >out")
             self.assertEqual((self.folder / name / "unit/out").read_text(), "SEVEN\n")
+
+    def test_the_web_demo_serves_its_page_and_computes(self):
+        if "STOKER_WEB:BOOL=OFF" in (BUILD / "CMakeCache.txt").read_text():
+            self.skipTest("this build has no web page")
+        server = subprocess.Popen(["stoker", "web", "--demo", "--port", "0"], env=self.environment, text=True,
+                                  stdout=subprocess.PIPE)
+        self.addCleanup(server.communicate)
+        self.addCleanup(server.terminate)
+        url = next(line.split()[-1] for line in server.stdout if line.startswith("The page is at"))
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+        def fetch(path):
+            with opener.open(url + path) as reply:
+                return reply.read().decode()
+
+        files = re.findall(r'(?:src|href)="(.*?)"', fetch(""))
+        self.assertIn("main.js", files)
+        for name in files:
+            self.assertTrue(fetch(name))
+        while "<state>running</state>" not in fetch("api/hosts"):
+            time.sleep(0.1)
 
     def test_new_names_the_prefix(self):
         self.assertIn(f"-DCMAKE_PREFIX_PATH={self.prefix} ", self.run_("stoker", "new", "darts").replace("'", ""))

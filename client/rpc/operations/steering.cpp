@@ -1,4 +1,4 @@
-// `stoker_control`. Every name is looked up and checked before anything is changed.
+// `stoker_control` and `stoker_cost`. Every name is looked up and checked before anything is changed.
 #include <algorithm>
 
 #include "client/rpc/operations/operations.h"
@@ -43,10 +43,10 @@ Result<> check(const Order& order, const Target& target, const Work& work) {
               in_words(target));
 }
 
-Result<Order> read_order(const Parts& parts, const xml::Element& arguments) {
+Result<Order> read_order(const Parts& parts, const xml::Element& arguments, bool confirmed) {
   const auto verb = read_verb(arguments.text_of("verb"));
   if (!verb) return fail("the verb must be pause, resume, drain or abort");
-  Order order{*verb, Seconds{arguments.real_of("duration").value_or(0)}, arguments.flag_of("confirmed")};
+  Order order{*verb, Seconds{arguments.real_of("duration").value_or(0)}, confirmed};
   if (order.duration < Seconds{} || order.duration > kLongestPause) {
     return fail("a pause can last at most {}", to_string(kLongestPause));
   }
@@ -132,7 +132,7 @@ void write_remaining_pauses(xml::Writer& out, const Parts& parts) {
 }
 
 Result<std::string> obey(Parts& parts, const rpc::Call& request) {
-  const auto order = read_order(parts, request.operation);
+  const auto order = read_order(parts, request.operation, request.operation.flag_of("confirmed"));
   STOKER_TRY(order);
   xml::Writer out;
   for (const Target& target : order->targets) {
@@ -153,10 +153,39 @@ Result<std::string> obey(Parts& parts, const rpc::Call& request) {
   return {};
 }
 
+/// Of the tasks that an abort would end, only those are listed that have work to lose.
+void write_cost_of_abort(xml::Writer& out, const Parts& parts, const Target& target) {
+  const std::vector<TaskRef> tasks = tasks_of(target, parts.work);
+  out.add("count", tasks.size());
+  for (const TaskRef& task : tasks) {
+    const auto status = task.id ? parts.engine.status(*task.id) : std::nullopt;
+    if (status && status->progress.run_time > Seconds{})
+      out.open("tasks").add("name", task.name).add("lost_seconds", status->progress.run_time.count()).close();
+  }
+}
+
+/// An operation of its own, since a daemon that did not know a flag for this would carry the order out.
+Result<std::string> foresee(const Parts& parts, const rpc::Call& request) {
+  const auto order = read_order(parts, request.operation, true);
+  STOKER_TRY(order);
+  xml::Writer out{"stoker_report"};
+  for (const Target& target : order->targets) {
+    out.open("targets").add("kind", kind_of(target)).add("name", word_for(target));
+    if (order->verb == Verb::kAbort) {
+      write_cost_of_abort(out, parts, target);
+    } else {
+      write_effect(out, parts, order->verb, target);
+    }
+    out.close();
+  }
+  return out.finish();
+}
+
 }  // namespace
 
 void add_steering_operation(rpc::Server& server, Parts& parts) {
   server.add("stoker_control", rpc::Access::kPassword, std::bind_front(obey, std::ref(parts)));
+  server.add("stoker_cost", rpc::Access::kPassword, std::bind_front(foresee, std::cref(parts)));
 }
 
 }  // namespace stoker::client::operations

@@ -1,0 +1,3 @@
+if(STOKER_WEB)
+  stoker_test(web stoker_web)
+endif()
