@@ -68,6 +68,10 @@ class Http::Easy : public Exchange {
     set_connection(multi.settings);
     set_receiving();
     if (request_.post) set_sending();
+    if (!request_.cookie.empty()) add_header("Cookie: " + request_.cookie);
+    // Either may hold a key.
+    if ((request_.post || !request_.cookie.empty()) && request_.url.starts_with("https:"))
+      set(CURLOPT_REDIR_PROTOCOLS, long{CURLPROTO_HTTPS});
     multi_.add(*this);
   }
   ~Easy() override { multi_.remove(*this); }
@@ -215,15 +219,17 @@ class Http::Easy : public Exchange {
         });
   }
 
+  void add_header(const std::string& line) {
+    headers_.reset(curl_slist_append(headers_.release(), line.c_str()));
+    set(CURLOPT_HTTPHEADER, headers_.get());
+  }
+
   void set_sending() {
     const Bytes from_file = uploads() ? request_.post_file->size - request_.post_file->offset : Bytes{};
-    // Old servers answer "Expect: 100-continue" with 417, so it is left out.
-    headers_.reset(curl_slist_append(curl_slist_append(nullptr, "Content-Type: text/xml"), "Expect:"));
-    set(CURLOPT_HTTPHEADER, headers_.get());
+    add_header("Content-Type: " + request_.post_type);
+    add_header("Expect:");  // Old servers answer "Expect: 100-continue" with 417, so it is left out.
     set(CURLOPT_POST, 1L);
     set(CURLOPT_POSTREDIR, long{CURL_REDIR_POST_301 | CURL_REDIR_POST_302});
-    // It may hold a key.
-    if (request_.url.starts_with("https:")) set(CURLOPT_REDIR_PROTOCOLS, long{CURLPROTO_HTTPS});
     set(CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t{(post_size() + from_file).count});
     set(CURLOPT_READDATA, this);
     set(
@@ -277,6 +283,8 @@ class Http::Easy : public Exchange {
 
   void read_header(const std::string& line) {
     if (line.starts_with("http/")) range_start_.reset();  // Another answer, after a redirect.
+    if (line.starts_with("content-disposition:"))
+      response_.file_name = replace_all(between(line, "filename=", "\n").value_or(""), "\"", "");
     if (line.starts_with("content-range:"))
       range_start_ = parse_integer(between(line, "bytes", "-").value_or(""));
   }

@@ -42,6 +42,8 @@ struct HttpRequest {
   Bytes body_limit = mib(4);
   /// Asked with each MiB that is saved. If it says no, the answer is too large.
   std::function<bool(Bytes size)> may_grow;
+  std::string post_type = "text/xml";
+  std::string cookie;  ///< "NAME=VALUE". It follows no redirect to another host, or away from https.
 };
 
 struct HttpResponse {
@@ -52,6 +54,7 @@ struct HttpResponse {
   std::string problem;                  ///< Never holds the URL, whose query may be secret.
   Shortage shortage = Shortage::kNone;  ///< If that is what the local fault was.
   Unreached unreached = Unreached::kNo;
+  std::string file_name;  ///< That of an attachment, in lower case.
 
   [[nodiscard]] bool ok() const { return kind == Kind::kOk; }
   [[nodiscard]] Error error() const { return {problem, shortage}; }
