@@ -9,6 +9,7 @@ target_link_libraries(
           stoker_settings
           stoker_core
           stoker_history
+          stoker_submission
           stoker_switching
           stoker_tuning
           stoker_protocol

@@ -9,7 +9,6 @@
 #include "client/store/lock.h"
 
 namespace stoker::client {
-namespace {
 
 Result<BatchPlan> plan_without_running(const Batch& batch, Loop& loop) {
   const Path data_dir = batch.request.out / kRunFolderName;
@@ -36,8 +35,6 @@ std::string shell_word(const std::string& word) {
     spelt += is_plain(static_cast<unsigned char>(c)) ? std::string{c} : fmt::format("\\{:03o}", c & 0xff);
   return "$'" + spelt + "'";
 }
-
-}  // namespace
 
 Result<> show_dry_run(const Batch& batch, Loop& loop, bool json) {
   using Json = nlohmann::ordered_json;

@@ -13,6 +13,7 @@
 #include "client/cli/log.h"
 #include "client/cli/manager.h"
 #include "client/cli/new.h"
+#include "client/cli/pack.h"
 #include "client/cli/project_orders.h"
 #include "client/cli/retry.h"
 #include "client/cli/run.h"
@@ -34,6 +35,7 @@ int main(int argc, char** argv) {
   program.subcommands.push_back(run_command());
   program.subcommands.push_back(submit_command());
   program.subcommands.push_back(batch_command());
+  program.subcommands.push_back(pack_command());
   program.subcommands.push_back(status_command());
   program.subcommands.push_back(tasks_command());
   program.subcommands.push_back(projects_command());

@@ -19,9 +19,10 @@ std::size_t terminal_width(int descriptor) {
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(Loop& loop, const Engine& engine, const RunTally& tally, Outlet& outlet)
+ProgressDisplay::ProgressDisplay(Loop& loop, std::function<Running()> running, const RunTally& tally,
+                                 Outlet& outlet)
     : loop_(loop),
-      engine_(engine),
+      running_(std::move(running)),
       tally_(tally),
       outlet_(outlet),
       terminal_(::isatty(outlet.descriptor()) != 0),
@@ -50,17 +51,11 @@ void ProgressDisplay::close() {
   outlet_.drain();
 }
 
-double ProgressDisplay::fraction_done() const {
-  auto tasks = static_cast<double>(tally_.ended());
-  for (const TaskId id : engine_.active_tasks()) tasks += engine_.status(id)->progress.fraction_done;
-  return tasks / static_cast<double>(std::max<std::size_t>(tally_.admitted.queued, 1));
-}
-
 void ProgressDisplay::draw() {
   timer_.start(kRedraw);
-  const double now = fraction_done();
+  const auto [running, done] = running_();
   const auto total = static_cast<double>(tally_.admitted.queued);
-  const std::size_t running = engine_.open_busy_intervals().size();
+  const double now = (static_cast<double>(tally_.ended()) + done) / std::max(total, 1.0);
   if (!time_left_)
     time_left_.emplace(began_, std::max(0.0, now * total - static_cast<double>(tally_.ended())), total);
   time_left_->note(loop_.uptime(), now * total, static_cast<double>(running));

@@ -9,7 +9,11 @@ namespace stoker::client {
 
 class ProgressDisplay {
  public:
-  ProgressDisplay(Loop& loop, const Engine& engine, const RunTally& tally, Outlet& outlet);
+  struct Running {
+    std::size_t tasks = 0;  ///< Those that compute.
+    double done = 0;        ///< The sum of the fractions that unfinished tasks have done.
+  };
+  ProgressDisplay(Loop& loop, std::function<Running()> running, const RunTally& tally, Outlet& outlet);
 
   /// A line that stays, above the bar.
   static void say(Outlet& outlet, std::string_view line);
@@ -18,11 +22,10 @@ class ProgressDisplay {
   void close();
 
  private:
-  [[nodiscard]] double fraction_done() const;
   void draw();
 
   Loop& loop_;
-  const Engine& engine_;
+  std::function<Running()> running_;
   const RunTally& tally_;
   Outlet& outlet_;
   bool terminal_;

@@ -13,8 +13,10 @@
 #include "client/claims/claimant.h"
 #include "client/cli/dry_run.h"
 #include "client/cli/progress.h"
+#include "client/cli/project_run.h"
 #include "client/cli/run_rules.h"
 #include "client/cli/run_waits.h"
+#include "client/cli/stop_signals.h"
 #include "client/daemon/core/core.h"
 #include "client/host/host.h"
 #include "client/loop/watch.h"
@@ -24,9 +26,6 @@
 
 namespace stoker::client {
 namespace {
-
-constexpr int kSomeFailed = 1;
-constexpr int kSignalBase = 128;
 
 constexpr Seconds kPlaceCheckPeriod{1};
 
@@ -78,7 +77,7 @@ class BatchRun {
         core_(
             loop, store, data_dir, host_, [this](const Settings&) { return load_rules(); }, log_),
         memory_(loop, engine_, log_),
-        display_(loop, engine_, tally_, outlet_),
+        display_(loop, std::bind_front(&BatchRun::running, this), tally_, outlet_),
         waits_(loop, engine_, std::bind_front(&BatchRun::say, this)),
         store_(store),
         data_dir_(data_dir),
@@ -93,12 +92,7 @@ class BatchRun {
     core_.batches().may_deliver = [this] { return check_place(); };
     core_.batches().on_retry = [this] { stop_if_at_rest(); };
     core_.batches().on_result = [this](const LocalResult& result) { note_result(result); };
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-      struct sigaction inherited {};
-      ::sigaction(signal, nullptr, &inherited);
-      if (signal == SIGHUP && inherited.sa_handler == SIG_IGN) continue;  // nohup
-      signals_.push_back(watch_signal(loop, signal, [this, signal] { interrupt(signal); }));
-    }
+    signals_ = watch_stop_signals(loop, [this](int signal) { interrupt(signal); });
   }
 
   /// `whole` still has its inputs or points.
@@ -147,6 +141,12 @@ class BatchRun {
 
  private:
   void say(std::string_view line) const { ProgressDisplay::say(outlet_, line); }
+
+  [[nodiscard]] ProgressDisplay::Running running() const {
+    ProgressDisplay::Running now{.tasks = engine_.open_busy_intervals().size()};
+    for (const TaskId id : engine_.active_tasks()) now.done += engine_.status(id)->progress.fraction_done;
+    return now;
+  }
 
   [[nodiscard]] Settings load_rules() const {
     Settings settings = rules_dir_ ? load_settings(*rules_dir_) : Settings{};
@@ -236,6 +236,8 @@ class BatchRun {
 }  // namespace
 
 Result<int> run_in_foreground(BatchRequest request, const ForegroundOptions& given) {
+  STOKER_TRY(given.project.check());
+  if (!given.project.url.empty()) return run_on_project(std::move(request), given);
   RunOptions options{given};
   Loop loop;
   const Instant began = loop.uptime();
@@ -269,6 +271,7 @@ void ForegroundOptions::add_to(Command& command) {
                            "The data directory whose rules apply (default: $STOKER_DIR, else this folder if "
                            "it is one, else the service's)",
                            "PATH"}});
+  project.add_to(command);
 }
 
 Command run_command() {

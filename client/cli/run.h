@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/cli/batch_options.h"
+#include "client/cli/project_options.h"
 
 namespace stoker::client {
 
@@ -8,6 +9,7 @@ namespace stoker::client {
 struct ForegroundOptions : BatchOptions {
   std::string dir;
   bool dry_run = false;
+  ProjectOptions project;
 
   void add_to(Command& command);
 };

@@ -90,9 +90,13 @@ std::string run_summary(const RunTally& tally, std::span<const coproc::Device> d
     rows.back().push_back(energy_cell(use));
   }
   if (rows.size() > 1) text += "\n" + format_table(rows) + "\n" + describe_sharing(tally);
+  rows = {{"HOST", "TASKS"}};
+  for (const auto& [host, tasks] : tally.hosts) rows.push_back({host, std::to_string(tasks)});
+  if (rows.size() > 1) text += "\n" + format_table(rows) + "\n";
   text += fmt::format("{} done, {} failed", tally.succeeded, tally.failures.size());
   if (tally.admitted.done > 0) text += fmt::format(", {} skipped as already done", tally.admitted.done);
   text += fmt::format(" in {}.\n", to_string(tally.elapsed));
+  if (tally.left() > 0 && !tally.what_is_left.empty()) return text + tally.what_is_left + "\n";
   if (tally.left() > 0)
     text +=
         fmt::format("Stopped with {} to go; the same command carries on.\n", count_of(tally.left(), "task"));
@@ -103,7 +107,8 @@ std::string run_summary_json(const RunTally& tally, std::span<const coproc::Devi
   using Json = nlohmann::ordered_json;
   Json report{{"done", tally.succeeded},  {"skipped", tally.admitted.done},
               {"left", tally.left()},     {"seconds", tally.elapsed.count()},
-              {"devices", Json::array()}, {"failures", Json::array()}};
+              {"devices", Json::array()}, {"failures", Json::array()},
+              {"hosts", Json::array()}};
   for (const CardUse& use : card_use(tally, devices)) {
     report["devices"].push_back({{"id", use.card != nullptr ? Json(to_string(use.card->id)) : Json()},
                                  {"name", use.card != nullptr ? label(*use.card) : "CPU"},
@@ -112,6 +117,7 @@ std::string run_summary_json(const RunTally& tally, std::span<const coproc::Devi
                                  {"energy_joules", use.energy ? Json(use.energy->joules) : Json()},
                                  {"energy_estimated", use.energy && !use.energy->counted}});
   }
+  for (const auto& [host, tasks] : tally.hosts) report["hosts"].push_back({{"name", host}, {"tasks", tasks}});
   report["per_card"] = tally.per_card ? Json(*tally.per_card) : Json();
   report["tuning"] = Json::array();
   for (const sched::TuningReport& tuned : tally.tuning) report["tuning"].push_back(tuning_json(tuned));

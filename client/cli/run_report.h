@@ -18,6 +18,10 @@ struct RunTally {
   std::optional<int> per_card;
   std::vector<sched::TuningReport> tuning;  ///< Of the batch's own versions.
 
+  // Only for a batch on a server.
+  std::map<std::string, std::size_t> hosts;  ///< The tasks that have ended on each.
+  std::string what_is_left;                  ///< In place of the usual words, unless empty.
+
   [[nodiscard]] std::size_t ended() const { return succeeded + failures.size(); }
   [[nodiscard]] std::size_t left() const { return admitted.queued - ended(); }
 };

@@ -109,6 +109,9 @@ Command sweep_command() {
   command.run = [options] {
     return options->sweep_request().and_then([&](BatchRequest request) -> Result<int> {
       if (!options->submit && options->name.empty()) return run_in_foreground(std::move(request), *options);
+      STOKER_TRY(options->project.check());
+      if (!options->project.url.empty())
+        return fail("--submit and --name are for the daemon; to leave a batch to a server, add --detach");
       if (options->dry_run) return fail("the daemon makes no dry run; leave out --submit and --name for one");
       request.name = options->name;
       return submit_to_daemon(std::move(request), options->dir, options->json);

@@ -1,0 +1,2 @@
+stoker_test(submission stoker_submission stoker_test_fakes)
+add_dependencies(test_submission stoker_cli scripted_app)
