@@ -90,7 +90,7 @@ class Installed(unittest.TestCase):
             if words:
                 page = page.split(f".SS stoker {' '.join(words)}\n")[1].split(".SS ")[0]
             # CLI11 2.5 and later set long options further in.
-            pattern = r"^(?:  (?=[a-z])| {2,10}(?=-))([a-z]+|--\w+)\b"
+            pattern = r"^(?:  (?=[a-z])| {2,10}(?=-))([a-z][a-z-]*|--\w+)\b"
             listed = set(re.findall(pattern, self.run_(program, *words, "--help"), re.MULTILINE))
             self.assertGreater(len(listed), 2)
             for name in listed - {"--version"}:
