@@ -43,8 +43,9 @@ void Recorder::take_devices() {
   if (closed_) return;
   const Moment now = loop_.moment();
   std::vector<coproc::Device> devices = engine_.devices();
-  std::erase_if(devices,
-                [this](const auto& one) { return !watches_cards_ || one.kind == coproc::DeviceKind::kCpu; });
+  std::erase_if(devices, [this](const auto& one) {
+    return !watches_cards_ || (one.kind == coproc::DeviceKind::kCpu && !cpu_is_card_);
+  });
   for (auto& [id, card] : cards_) drain(card);
   std::erase_if(cards_, [&](const auto& one) {
     return std::ranges::count(devices, one.first, &coproc::Device::id) == 0;
@@ -67,6 +68,14 @@ void Recorder::take_credit(Credit credit) {
 }
 
 void Recorder::work_began(const sched::Start& start, const TaskLabel& label) {
+  const auto is_given_cpu = [&](const coproc::Device& one) {
+    return one.kind == coproc::DeviceKind::kCpu &&
+           std::ranges::count(start.cards, one.id, &sched::AssignedCard::card) != 0;
+  };
+  if (!cpu_is_card_ && std::ranges::any_of(engine_.devices(), is_given_cpu)) {
+    cpu_is_card_ = true;
+    take_devices();
+  }
   const Moment now = loop_.moment();
   Begun begun{label, now.date, {}, start.mps_percent};
   for (const sched::AssignedCard& assigned : start.cards) {

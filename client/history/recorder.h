@@ -60,6 +60,7 @@ class Recorder {
   std::optional<Instant> last_ceased_;
   Instant last_flush_;
   bool watches_cards_ = true;
+  bool cpu_is_card_ = false;  ///< An OpenCL CPU device counts as one only once a task has been given it.
   bool closed_ = false;
 };
 

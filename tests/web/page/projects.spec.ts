@@ -79,6 +79,8 @@ test("the demo has work, a failure and a host that is down, and leaves nothing b
   await expect(page.getByRole("list", { name: "Trouble" })).toContainText(/garage has been down since/);
   await expect(page.getByRole("region", { name: "attic" })).toContainText(/survey-\d+#/);
   await expect(page.getByRole("region", { name: "attic" })).toContainText(/range_\d+_0/);
+  await page.getByRole("article").getByRole("heading").getByRole("link").first().click();
+  await expect(page.getByRole("img", { name: "tasks and idle times" })).toBeVisible();
   await page.getByRole("link", { name: "Batches", exact: true }).click();
   await button(page, "Why? spot-check").click();
   await expect(page.getByRole("dialog")).toContainText(/spot-check-000.*It failed/);
