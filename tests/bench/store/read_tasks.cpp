@@ -97,8 +97,9 @@ class Bench {
     TransferPool transfers{http, shortages_};
     HostRecord host{loop_, records_, settings_, data_.path()};
     Trail trail{loop_, data_.path(), log_};
+    const ManagerFacts manager;
     const ProjectContext context{
-        {loop_, *store_, engine, records_, http, transfers, host, trail, settings_}, folder_, log_};
+        {loop_, *store_, engine, records_, http, transfers, host, trail, settings_, manager}, folder_, log_};
     ProjectFiles files{context};
     Catalog catalog{context, files};
     TaskList tasks{context, files, catalog};
