@@ -27,6 +27,7 @@ find_package(SQLite3 REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(libuv REQUIRED IMPORTED_TARGET libuv)
 
 if(STOKER_WEB)

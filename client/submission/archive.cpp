@@ -1,68 +1,16 @@
 #include "client/submission/archive.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <fcntl.h>
 
 #include <algorithm>
-#include <charconv>
+#include <memory>
 
 #include "base/beneath.h"
-#include "base/text.h"
 
 namespace stoker::client::submission {
 namespace {
-
-constexpr std::uint64_t kBlock = 512;
-constexpr std::uint64_t kLargestRead = 1 << 20;
-
-struct Member {
-  std::string name;
-  std::string target;  ///< Of a link.
-  char kind = '0';
-  bool executable = false;
-  std::uint64_t size = 0;
-};
-
-std::string until_nul(std::string_view field) { return std::string{field.substr(0, field.find('\0'))}; }
-
-/// Octal, or binary after a first byte of 0x80.
-std::optional<std::uint64_t> number_in(std::string_view field) {
-  std::uint64_t number = 0;
-  if (field.front() == '\x80') {
-    for (const char byte : field.substr(1)) number = number << 8 | static_cast<unsigned char>(byte);
-    return number;
-  }
-  field = trim(field);
-  const auto read = std::from_chars(field.data(), field.data() + field.size(), number, 8);
-  return read.ec == std::errc{} ? std::optional{number} : std::nullopt;
-}
-
-Result<Member> read_header(std::string_view block) {
-  const auto size = number_in(block.substr(124, 12));
-  if (block.substr(257, 5) != "ustar" || !size) return fail("it is no tar archive");
-  Member member{.name = until_nul(block.substr(0, 100)),
-                .target = until_nul(block.substr(157, 100)),
-                .kind = block[156] == '\0' ? '0' : block[156],
-                .executable = (number_in(block.substr(100, 8)).value_or(0) & 0100) != 0,
-                .size = *size};
-  // GNU's format has other things in that field.
-  if (block[262] == '\0' && block[345] != '\0')
-    member.name = until_nul(block.substr(345, 155)) + "/" + member.name;
-  return member;
-}
-
-/// POSIX's records are "LENGTH key=value\n".
-void read_records(std::string_view records, Member& next) {
-  for (std::size_t space = 0; (space = records.find(' ')) != std::string_view::npos;) {
-    const auto length = static_cast<std::size_t>(parse_integer(records.substr(0, space)).value_or(0));
-    if (length < space + 2 || length > records.size()) return;
-    const std::string_view record = records.substr(space + 1, length - space - 2);
-    const std::string_view value = record.substr(record.find('=') + 1);
-    if (record.starts_with("path=")) next.name = until_nul(value);
-    if (record.starts_with("linkpath=")) next.target = until_nul(value);
-    if (record.starts_with("size=")) next.size = static_cast<std::uint64_t>(parse_integer(value).value_or(0));
-    records.remove_prefix(length);
-  }
-}
 
 bool stays_below(const Path& path) {
   return !path.empty() && path.is_relative() && std::ranges::count(path, Path{".."}) == 0;
@@ -70,102 +18,82 @@ bool stays_below(const Path& path) {
 
 class Unpacker {
  public:
-  Unpacker(UniqueFd archive, Path folder) : archive_(std::move(archive)), folder_(std::move(folder)) {}
+  explicit Unpacker(Path folder) : folder_(std::move(folder)) {}
 
-  Result<std::vector<std::string>> unpack() && {
-    for (;;) {
-      const auto member = next_member();
-      STOKER_TRY(member);
-      if (!*member) break;
-      STOKER_TRY(place(**member));
+  Result<std::vector<std::string>> unpack(const UniqueFd& file) && {
+    archive_read_support_format_tar(reader_.get());
+    if (archive_read_open_fd(reader_.get(), file.get(), kChunk) != ARCHIVE_OK) return unreadable();
+    archive_entry* entry = nullptr;
+    for (int status = 0; (status = archive_read_next_header(reader_.get(), &entry)) != ARCHIVE_EOF;) {
+      // It warns of a name that the locale cannot hold, and keeps its bytes.
+      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) return unreadable();
+      STOKER_TRY(place(entry));
     }
     // Last, so that nothing is written through one. They all lead downwards, and so stay inside.
-    for (const Member& link : links_) {
+    for (const auto& [name, target] : links_) {
       std::error_code error;
-      std::filesystem::create_symlink(link.target, folder_ / link.name, error);
-      if (error) return fail_code(error, "make", link.name);
+      std::filesystem::create_symlink(target, folder_ / name, error);
+      if (error) return fail_code(error, "make", name.native());
     }
     return std::move(left_out_);
   }
 
  private:
-  Result<std::string> take(std::uint64_t size) {
-    std::string bytes(size, '\0');
-    const ssize_t count = ::pread(archive_.get(), bytes.data(), size, static_cast<off_t>(at_));
-    if (count < 0) return fail_errno("read", "the archive");
-    if (static_cast<std::uint64_t>(count) < size) return fail("it is cut short");
-    at_ += size;
-    return bytes;
+  static constexpr std::size_t kChunk = 1 << 16;
+
+  Failure unreadable() const {
+    const char* words = archive_error_string(reader_.get());
+    return fail("it is cut short, or no tar archive ({})", words != nullptr ? words : "damaged");
   }
 
-  /// Nothing at the end.
-  Result<std::optional<Member>> next_member() {
-    for (Member long_parts;;) {
-      at_ = (at_ + kBlock - 1) / kBlock * kBlock;
-      const auto block = take(kBlock);
-      STOKER_TRY(block);
-      if (block->find_first_not_of('\0') == std::string::npos) return std::optional<Member>{};
-      auto member = read_header(*block);
-      STOKER_TRY(member);
-      if (std::string_view{"LKxg"}.find(member->kind) == std::string_view::npos) {
-        if (!long_parts.name.empty()) member->name = long_parts.name;
-        if (!long_parts.target.empty()) member->target = long_parts.target;
-        if (long_parts.size > 0) member->size = long_parts.size;
-        return std::optional{std::move(*member)};
-      }
-      if (member->size > kLargestRead) return fail("a name in it is too long");
-      const auto text = take(member->size);
-      STOKER_TRY(text);
-      if (member->kind == 'L') long_parts.name = until_nul(*text);
-      if (member->kind == 'K') long_parts.target = until_nul(*text);
-      if (member->kind == 'x') read_records(*text, long_parts);
-    }
-  }
-
-  Result<> write_out(const Member& member) {
-    const auto file = open_beneath(folder_, Path{member.name}.lexically_normal(), O_WRONLY | O_CREAT | O_EXCL,
-                                   member.executable ? 0777 : 0666);
+  Result<> write_out(const Path& name, bool executable) {
+    const auto file =
+        open_beneath(folder_, name.lexically_normal(), O_WRONLY | O_CREAT | O_EXCL, executable ? 0777 : 0666);
     STOKER_TRY(file);
-    for (std::uint64_t left = member.size; left > 0; left -= std::min(left, kLargestRead)) {
-      STOKER_TRY(take(std::min(left, kLargestRead)).and_then([&](const std::string& bytes) {
-        return write_all(*file, bytes, member.name);
-      }));
+    std::string chunk(kChunk, '\0');
+    while (const auto count = archive_read_data(reader_.get(), chunk.data(), chunk.size())) {
+      if (count < 0) return unreadable();
+      STOKER_TRY(write_all(*file, {chunk.data(), static_cast<std::size_t>(count)}, name.native()));
     }
     return {};
   }
 
-  Result<> place(const Member& member) {
-    if (!stays_below(member.name) || (member.kind == '1' && !stays_below(member.target)))
-      return fail("\"{}\" would lie outside the task's folder", member.name);
-    if (member.kind == '0') return write_out(member);
-    if (member.kind == '5') return make_folders((folder_ / member.name).lexically_normal());
-    if (member.kind == '1') {
-      const bool linked = ::link((folder_ / member.target).c_str(), (folder_ / member.name).c_str()) == 0;
-      if (linked) return {};
+  Result<> place(archive_entry* entry) {
+    const auto path_of = [](const char* text) { return Path{text != nullptr ? text : ""}; };
+    const Path name = path_of(archive_entry_pathname(entry));
+    const Path twin = path_of(archive_entry_hardlink(entry));
+    const Path target = path_of(archive_entry_symlink(entry));
+    const auto kind = archive_entry_filetype(entry);
+    if (!stays_below(name) || (!twin.empty() && !stays_below(twin)))
+      return fail("\"{}\" would lie outside the task's folder", name.native());
+    if (!twin.empty()) {
       // Some file systems have no hard links, and a symbolic one may have had two names.
+      if (::link((folder_ / twin).c_str(), (folder_ / name).c_str()) == 0) return {};
+    } else if (kind == AE_IFREG && archive_entry_sparse_count(entry) == 0) {  // Holes could fill the disk.
+      return write_out(name, (archive_entry_perm(entry) & 0100) != 0);
+    } else if (kind == AE_IFDIR) {
+      return make_folders((folder_ / name).lexically_normal());
+    } else if (kind == AE_IFLNK && stays_below(target)) {
+      links_.emplace_back(name, target);
+      return {};
     }
-    if (member.kind == '2' && stays_below(member.target)) {
-      links_.push_back(member);
-    } else {
-      left_out_.push_back(member.name);
-    }
+    left_out_.push_back(name);
     return {};
   }
 
-  UniqueFd archive_;
   Path folder_;
-  std::uint64_t at_ = 0;
-  std::vector<Member> links_;
+  std::unique_ptr<archive, int (*)(archive*)> reader_{archive_read_new(), archive_read_free};
+  std::vector<std::pair<Path, Path>> links_;
   std::vector<std::string> left_out_;
 };
 
 }  // namespace
 
 Result<std::vector<std::string>> unpack_archive(const Path& archive, const Path& folder) {
-  auto file = open_file(archive, O_RDONLY);
+  const auto file = open_file(archive, O_RDONLY);
   STOKER_TRY(file);
   STOKER_TRY(make_folders(folder));
-  return Unpacker{std::move(*file), folder}.unpack();
+  return Unpacker{folder}.unpack(*file);
 }
 
 }  // namespace stoker::client::submission

@@ -1,5 +1,5 @@
 // Unpacks the tar archive in which a wrapped task's files come back. A host has made it, so nothing in it is
-// trusted. To run `tar` was turned down: what that lets through depends on its maker and version.
+// trusted: libarchive reads it, and what may be written is decided here.
 #pragma once
 
 #include "base/files.h"

@@ -1,5 +1,6 @@
 #include "client/submission/books.h"
 
+#include "base/printable.h"
 #include "client/batch/collection.h"
 #include "client/batch/job.h"
 #include "client/runner/slot.h"
@@ -118,7 +119,7 @@ Result<std::optional<LocalResult>> Books::deliver(LocalTask& row, const Fetched&
   STOKER_TRY(tables_.save(ended));
   LocalResult result{row.short_name(), delivery.place(), collection.outcome(), delivery.last_words,
                      !delivery.succeeded && row.replaces};
-  for (std::string& line : result.last_words) line = one_line("|" + line).substr(1);  // With its indent.
+  for (std::string& line : result.last_words) line = one_line(line);
   return std::optional{std::move(result)};
 }
 

@@ -1,8 +1,7 @@
 #include "client/submission/channel.h"
 
-#include <algorithm>
-
 #include "base/digest.h"
+#include "base/printable.h"
 #include "base/text.h"
 #include "base/xml/writer.h"
 #include "client/protocol/url.h"
@@ -19,28 +18,11 @@ Trouble trouble_behind(std::string_view number, std::string_view words) {
   return too_large ? Trouble::kTooLarge : Trouble::kRefused;
 }
 
-HttpRequest form_request(const std::string& request, std::span<const Attachment> files) {
-  const std::string boundary = random_hex();
-  std::string body;
-  const auto add_part = [&](std::string_view names, std::string_view content) {
-    body += fmt::format("--{}\r\nContent-Disposition: form-data; {}\r\n\r\n", boundary, names);
-    body.append(content).append("\r\n");
-  };
-  add_part(R"(name="request")", request);
-  for (std::size_t at = 0; at < files.size(); ++at)
-    add_part(fmt::format(R"(name="file_{}"; filename="{}")", at, files[at].name), files[at].content);
-  body += fmt::format("--{}--\r\n", boundary);
-  return {.post = std::move(body), .post_type = "multipart/form-data; boundary=" + boundary};
-}
-
 }  // namespace
 
-std::string one_line(std::string_view text) {
+std::string short_line(std::string_view text) {
   constexpr std::size_t kLongest = 400;
-  std::string line{trim(text).substr(0, kLongest)};
-  std::ranges::replace_if(
-      line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return line;
+  return one_line(trim(text).substr(0, kLongest));
 }
 
 Channel::Channel(Loop& loop, std::string url, std::string key)
@@ -49,7 +31,7 @@ Channel::Channel(Loop& loop, std::string url, std::string key)
 Failure Channel::fail_as(Trouble trouble, std::string_view words) {
   trouble_ = trouble;
   // A server repeats a request that it cannot read.
-  return fail(Error{one_line(replace_all(words, key_, "(account key)"))});
+  return fail(Error{short_line(replace_all(words, key_, "(account key)"))});
 }
 
 Result<HttpResponse> Channel::exchange(HttpRequest request) {
@@ -68,10 +50,10 @@ Result<HttpResponse> Channel::exchange(HttpRequest request) {
 }
 
 Result<std::string> Channel::call(std::string_view script, std::string_view operation,
-                                  std::string_view content, std::span<const Attachment> files) {
-  HttpRequest request =
-      form_request(xml::Writer{operation}.add("authenticator", key_).raw(content).finish(), files);
-  request.url = url_ + std::string{script};
+                                  std::string_view content, std::vector<FormField> files) {
+  HttpRequest request{.url = url_ + std::string{script}, .form = std::move(files)};
+  request.form.insert(request.form.begin(),
+                      {"request", xml::Writer{operation}.add("authenticator", key_).raw(content).finish()});
   auto response = exchange(std::move(request));
   STOKER_TRY(response);
   const std::string& body = response->body;

@@ -18,11 +18,6 @@ enum class Trouble {
   kOutage,    ///< No answer, or none that is whole. The request may still have been carried out.
 };
 
-struct Attachment {
-  std::string name;
-  std::string content;
-};
-
 class Channel {
  public:
   /// `url` is canonical.
@@ -31,7 +26,7 @@ class Channel {
   /// Sends the element `operation`, with the key and then `content` in it, and returns the whole answer. The
   /// error of a refusal is the server's own words.
   [[nodiscard]] Result<std::string> call(std::string_view script, std::string_view operation,
-                                         std::string_view content, std::span<const Attachment> files = {});
+                                         std::string_view content, std::vector<FormField> files = {});
   /// As the account sees it when it has logged in.
   [[nodiscard]] Result<std::string> page(const std::string& path);
   /// Returns the file's name on the server. If the server has no such file, the error is its words.
@@ -61,6 +56,6 @@ class Channel {
 };
 
 /// A server's or a host's words, which must not steer the terminal.
-[[nodiscard]] std::string one_line(std::string_view text);
+[[nodiscard]] std::string short_line(std::string_view text);
 
 }  // namespace stoker::client::submission

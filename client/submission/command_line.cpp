@@ -36,7 +36,7 @@ Result<std::string> boinc_command_line(std::span<const std::string> words) {
   std::string line;
   for (const std::string& word : words) {
     if (const char* reason = why_not(word))
-      return fail("BOINC cannot hand the argument \"{}\" to an app, since {}; {}", one_line(word), reason,
+      return fail("BOINC cannot hand the argument \"{}\" to an app, since {}; {}", short_line(word), reason,
                   kMend);
     if (!line.empty()) line += ' ';
     // Clients decode a reference to one byte.

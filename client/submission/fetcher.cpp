@@ -97,7 +97,7 @@ Result<> Fetcher::lay_out(const Path& arrived, Fetched& fetched) const {
     std::string notes;
     for (const std::string& name : *left_out) {
       notes += fmt::format("stoker: {} was left out, since it is no file or may lead out of this folder\n",
-                           one_line(Path{name}.lexically_normal().lexically_relative("files").native()));
+                           short_line(Path{name}.lexically_normal().lexically_relative("files").native()));
     }
     return append_to(fetched.logs / kStderrName, notes);
   }
@@ -134,7 +134,7 @@ Result<> Fetcher::fetch_success(const ServerJob& job, Fetched& fetched) {
   if (!laid && laid.error().shortage != Shortage::kNone) return laid;
   if (!laid) {
     fetched.outcome.kind = Outcome::Kind::kFailed;
-    fetched.outcome.message = "its result cannot be used: " + one_line(laid.error().message);
+    fetched.outcome.message = "its result cannot be used: " + short_line(laid.error().message);
     return remove_tree(fetched.logs).and_then([&] { return make_folders(fetched.files); });
   }
   if (app_.is_wrapped()) return {};
@@ -150,7 +150,7 @@ Result<> Fetcher::fetch_failure(const ServerJob& job, Fetched& fetched) {
   }
   const auto instances = JobApi{channel_}.query_job(job.id);
   STOKER_TRY(instances);
-  outcome.message = "the server gave it up: " + one_line(replace_all(join(job.errors, ", "), "_", " "));
+  outcome.message = "the server gave it up: " + short_line(replace_all(join(job.errors, ", "), "_", " "));
   const Instance* instance = telling_instance(*instances);
   if (instance == nullptr) return {};
   const auto run = inquiry_.run_of(instance->id);
@@ -159,7 +159,7 @@ Result<> Fetcher::fetch_failure(const ServerJob& job, Fetched& fetched) {
   STOKER_TRY(report);
   outcome.ran_on = run->host;
   outcome.run_time = run->time;
-  outcome.message = report->message.empty() ? lower_case(one_line(instance->state)) : report->message;
+  outcome.message = report->message.empty() ? lower_case(short_line(instance->state)) : report->message;
   STOKER_TRY(append_to(fetched.logs / kStdoutName, report->out));
   return append_to(fetched.logs / kStderrName, report->err);
 }

@@ -31,7 +31,7 @@ std::optional<std::string_view> enclosed(std::string_view text, std::string_view
 HostReport read_host_report(std::string_view html) {
   const std::string text = from_html(html);
   const std::string_view head = std::string_view{text}.substr(0, text.find("<stderr_txt>"));
-  HostReport report{.message = one_line(between(head, "<message>", "</message>").value_or("")),
+  HostReport report{.message = short_line(between(head, "<message>", "</message>").value_or("")),
                     .err = std::string{enclosed(text, "<stderr_txt>\n", "</stderr_txt>").value_or("")}};
   if (report.err.ends_with("\n\n") || report.err == "\n") report.err.pop_back();  // The client's own.
   constexpr std::string_view kOut = "\n[stoker: stdout]\n";
@@ -40,7 +40,7 @@ HostReport read_host_report(std::string_view html) {
   const auto err = enclosed(text, kErr, kStatus);
   if (!err) return report;
   const std::string_view last = std::string_view{text}.substr(text.rfind(kStatus));
-  return {one_line(between(last, "stoker:", "]").value_or("")),
+  return {short_line(between(last, "stoker:", "]").value_or("")),
           std::string{enclosed(text, kOut, kErr).value_or("")}, std::string{*err}};
 }
 
@@ -74,7 +74,7 @@ Result<std::string> Inquiry::host_name(std::int64_t host) {
   STOKER_TRY(page);
   // Only a host's owner is shown its name.
   const std::string_view cell = between(*page, ">Domain name</td>", "</td>").value_or("");
-  const std::string name = one_line(cell.substr(cell.rfind('>') + 1));
+  const std::string name = short_line(cell.substr(cell.rfind('>') + 1));
   return hosts_[host] = name.empty() ? fmt::format("host {}", host) : fmt::format("{} (host {})", name, host);
 }
 

@@ -34,7 +34,7 @@ Result<> add_slot_files(JobParts& parts, const std::vector<Luggage::Item>& items
     if (!item.file) continue;
     if (!pack::is_slot_name(name) || is_bookkeeping(name) || (name == "in" && parts.staged)) {
       return fail("\"{}\" cannot go to {} under that name; use only letters, digits and `.+_-`",
-                  one_line(name), app.name);
+                  short_line(name), app.name);
     }
     parts.more.emplace_back(name, *item.file);
   }

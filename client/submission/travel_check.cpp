@@ -43,7 +43,7 @@ Result<> check_same_needs(const ServerApp& app, const Batch& batch) {
       "on a server, --class, --classes, --gpus, --video-memory and --cpus belong to the app, and {} was "
       "packed "
       "with others{}; leave them out here, or give the same to `stoker pack`",
-      app.name, app.manifest ? fmt::format(" (class {})", one_line(app.manifest->classes)) : "");
+      app.name, app.manifest ? fmt::format(" (class {})", short_line(app.manifest->classes)) : "");
 }
 
 }  // namespace

@@ -42,17 +42,18 @@ Result<std::vector<InputFile>> Uploads::absent(std::span<const InputFile> files)
 }
 
 Result<> Uploads::upload(std::span<const InputFile> files) {
-  std::vector<Attachment> attachments;
+  std::vector<FormField> attachments;
   for (const InputFile& file : files) {
     auto content = read_file(file.source);
     STOKER_TRY(content);
     if (md5_hex(*content) != file.md5)
       return fail("{} has changed while the batch was being sent", file.source.native());
-    attachments.push_back({file.name_on_server(), std::move(*content)});
+    attachments.push_back(
+        {fmt::format("file_{}", attachments.size()), std::move(*content), file.name_on_server()});
   }
   // Only here: query_files takes its own success in putting off such a time for an error.
   const std::string expiry = xml::Writer{}.add("delete_time", std::time(nullptr) + kKeptSeconds).finish();
-  return channel_.call(kFileScript, "upload_files", file_list(files) + expiry, attachments)
+  return channel_.call(kFileScript, "upload_files", file_list(files) + expiry, std::move(attachments))
       .map([](const std::string& /*answer*/) {});
 }
 
@@ -76,9 +77,8 @@ Result<> Uploads::ensure(std::vector<InputFile> files) {
       most_files_ = count / 2;
     } else {
       return fail(
-          "{} has {}, which is more than the server takes; raise upload_max_filesize and post_max_size in "
-          "its "
-          "php.ini",
+          "{} has {}, which is more than the server takes; raise upload_max_filesize and post_max_size "
+          "in its php.ini",
           rest.front().source.native(), to_string(rest.front().size));
     }
   }

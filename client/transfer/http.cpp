@@ -19,6 +19,7 @@ namespace stoker::client {
 
 struct FreeCurl {
   void operator()(CURL* easy) const noexcept { curl_easy_cleanup(easy); }
+  void operator()(curl_mime* form) const noexcept { curl_mime_free(form); }
   void operator()(curl_slist* list) const noexcept { curl_slist_free_all(list); }
 };
 
@@ -67,10 +68,11 @@ class Http::Easy : public Exchange {
     set(CURLOPT_PRIVATE, this);
     set_connection(multi.settings);
     set_receiving();
-    if (request_.post) set_sending();
+    const bool posts = request_.post || !request_.form.empty();
+    if (posts) set_sending();
     if (!request_.cookie.empty()) add_header("Cookie: " + request_.cookie);
     // Either may hold a key.
-    if ((request_.post || !request_.cookie.empty()) && request_.url.starts_with("https:"))
+    if ((posts || !request_.cookie.empty()) && request_.url.starts_with("https:"))
       set(CURLOPT_REDIR_PROTOCOLS, long{CURLPROTO_HTTPS});
     multi_.add(*this);
   }
@@ -225,11 +227,26 @@ class Http::Easy : public Exchange {
   }
 
   void set_sending() {
-    const Bytes from_file = uploads() ? request_.post_file->size - request_.post_file->offset : Bytes{};
-    add_header("Content-Type: " + request_.post_type);
     add_header("Expect:");  // Old servers answer "Expect: 100-continue" with 417, so it is left out.
-    set(CURLOPT_POST, 1L);
     set(CURLOPT_POSTREDIR, long{CURL_REDIR_POST_301 | CURL_REDIR_POST_302});
+    request_.post ? set_body() : set_form();
+  }
+
+  void set_form() {
+    form_.reset(curl_mime_init(native()));
+    for (const FormField& field : std::exchange(request_.form, {})) {
+      curl_mimepart* part = curl_mime_addpart(form_.get());
+      curl_mime_name(part, field.name.c_str());
+      curl_mime_data(part, field.content.data(), field.content.size());
+      if (!field.file_name.empty()) curl_mime_filename(part, field.file_name.c_str());
+    }
+    set(CURLOPT_MIMEPOST, form_.get());
+  }
+
+  void set_body() {
+    const Bytes from_file = uploads() ? request_.post_file->size - request_.post_file->offset : Bytes{};
+    add_header("Content-Type: text/xml");
+    set(CURLOPT_POST, 1L);
     set(CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t{(post_size() + from_file).count});
     set(CURLOPT_READDATA, this);
     set(
@@ -326,6 +343,7 @@ class Http::Easy : public Exchange {
   Timer hold_{multi_.loop, [this] { finish_at_pace(held_code_); }};
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::unique_ptr<curl_slist, FreeCurl> headers_;
+  std::unique_ptr<curl_mime, FreeCurl> form_;
   std::unique_ptr<CURL, FreeCurl> native_{curl_easy_init()};
 };
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/files.h"
 #include "client/loop/loop.h"
@@ -32,6 +33,12 @@ struct FilePart {
   Bytes size;  ///< Of the whole file. For a download, the most to accept, or 0.
 };
 
+struct FormField {
+  std::string name;
+  std::string content;
+  std::string file_name;  ///< Makes it a file.
+};
+
 struct HttpRequest {
   std::string url;
   std::optional<std::string> post;
@@ -42,8 +49,8 @@ struct HttpRequest {
   Bytes body_limit = mib(4);
   /// Asked with each MiB that is saved. If it says no, the answer is too large.
   std::function<bool(Bytes size)> may_grow;
-  std::string post_type = "text/xml";
-  std::string cookie;  ///< "NAME=VALUE". It follows no redirect to another host, or away from https.
+  std::vector<FormField> form;  ///< Posted in place of `post`.
+  std::string cookie;           ///< "NAME=VALUE". It follows no redirect to another host, or away from https.
 };
 
 struct HttpResponse {
