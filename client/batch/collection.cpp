@@ -45,8 +45,11 @@ Result<> Collection::carry_out() {
     outcome_.message = kTakenOver;
     return {};
   }
+  const bool is_split = delivery_.succeeded && delivery_.written_in_place &&
+                        mark_has_gone(delivery_.folder.parent_path(), row_.short_name());
+  if (is_split) delivery_.succeeded = false;
   STOKER_TRY(deliver_results(delivery_));
-  if (!delivery_.lost) return {};
+  if (!delivery_.lost && !is_split) return {};
   outcome_.kind = Outcome::Kind::kFailed;
   outcome_.message = "its folder was moved or deleted while it ran";
   return {};

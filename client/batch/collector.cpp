@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "client/batch/collection.h"
+#include "client/batch/folder_owners.h"
+#include "client/batch/job.h"
 #include "client/engine/rows.h"
 #include "client/runner/slot.h"
 
@@ -35,9 +37,11 @@ void LocalCollector::halt(BatchOffer& offer) {
 }
 
 /// Making it again would split the results, or put them on the disk beneath one that is not mounted.
-bool LocalCollector::has_lost_folder(BatchOffer& offer) {
-  std::error_code error;
-  if (std::filesystem::is_directory(offer.request.out, error)) return false;
+bool LocalCollector::has_lost_folder(const QueuedTask& task) {
+  BatchOffer& offer = *task.offer;
+  // The first release made no marks, and noted no files.
+  if (task.row.given.empty() ? path_exists(offer.request.out) : !mark_has_gone(offer.request.out))
+    return false;
   if (offer.request.halted) return true;
   halt(offer);
   log_.notice("{} has been moved or deleted, so its batch halts; put it back, and submit the batch again",
@@ -47,7 +51,7 @@ bool LocalCollector::has_lost_folder(BatchOffer& offer) {
 
 bool LocalCollector::confirm_folder(TaskId task) {
   QueuedTask& own = queue_.at(task);
-  if (!hooks_.may_deliver() || !has_lost_folder(*own.offer)) return true;
+  if (!hooks_.may_deliver() || !has_lost_folder(own)) return true;
   own.held = true;
   engine_.hold_task(task, own.hold());
   return false;
@@ -88,10 +92,12 @@ void LocalCollector::deliver(TaskId task, const std::shared_ptr<Collection>& col
   };
   if (!is_still_wanted(task)) return;
   QueuedTask& own = queue_.at(task);
-  own.undelivered = !own.offer->cancelled && has_lost_folder(*own.offer);
+  // A sweep's task that has made its folder anew has its results in two places, and cannot be saved.
+  own.undelivered = !own.offer->cancelled && has_lost_folder(own) &&
+                    !(own.offer->request.sweep && path_exists(gathering_folder(own.offer->request, own.row)));
   if (own.undelivered) {
-    const Error gone{
-        fmt::format("{} is not there, so results wait in their slots", own.offer->request.out.native())};
+    const Error gone{fmt::format("{} has been moved or deleted, so results wait in their slots",
+                                 own.offer->request.out.native())};
     return engine_.shortages().wait(gone,
                                     lifeline_.guard([this, task, collection] { deliver(task, collection); }));
   }
@@ -115,6 +121,7 @@ Result<> LocalCollector::finish(TaskId task, const Collection& collection) {
   if (!delivery.keeps_slot) (void)engine_.remove_task(task);
   queue_.forget(task);
   note_changed_files(*own.offer, collection);
+  if (delivery.succeeded && !outcome.message.empty()) log_.notice("{} {}", row.short_name(), outcome.message);
   if (!retried) {
     if (engine_.on_task_ended) {
       const std::string local{kLocalUrl};

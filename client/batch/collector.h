@@ -35,7 +35,7 @@ class LocalCollector {
  private:
   void halt(BatchOffer& offer);
   /// Halts the batch if it has.
-  [[nodiscard]] bool has_lost_folder(BatchOffer& offer);
+  [[nodiscard]] bool has_lost_folder(const QueuedTask& task);
   [[nodiscard]] bool is_still_wanted(TaskId task);
   void deliver(TaskId task, const std::shared_ptr<Collection>& collection);
   [[nodiscard]] Result<> finish(TaskId task, const Collection& collection);

@@ -24,6 +24,14 @@ bool is_anothers(const Path& out, const std::string& folder, std::string_view ow
   return !marked.empty() && marked != owner;
 }
 
+bool mark_has_gone(const Path& out, const std::string& folder) {
+  const auto is_anothers_folder = [](const Path& path) {
+    return ::access(path.c_str(), W_OK) != 0 && errno == EACCES;
+  };
+  return !path_exists(owners_folder(out) / folder) && !is_anothers_folder(out / kRunFolderName) &&
+         !is_anothers_folder(owners_folder(out));
+}
+
 Result<> mark_as_own(const Path& out, const std::string& folder, std::string_view owner) {
   const Path mark = owners_folder(out) / folder;
   if (write_file(mark, owner)) return {};

@@ -22,6 +22,10 @@ constexpr std::string_view kForegroundOwner = "foreground";
 [[nodiscard]] bool is_anothers(const Path& out, const std::string& folder, std::string_view owner);
 [[nodiscard]] Result<> mark_as_own(const Path& out, const std::string& folder, std::string_view owner);
 
+/// For the folder of marks or a mark that has been made, as far as DIR/.stoker let it be: whether DIR is no
+/// longer the folder in which that was done.
+[[nodiscard]] bool mark_has_gone(const Path& out, const std::string& folder = "");
+
 constexpr std::string_view kTakenOver = "another batch has taken over its folder of results";
 
 }  // namespace stoker::client

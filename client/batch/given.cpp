@@ -28,6 +28,15 @@ bool looks_like_settings(std::string_view name) {
   return std::ranges::any_of(kEndings, [&](const char* ending) { return name.ends_with(ending); });
 }
 
+std::vector<std::string_view> pieces_of(std::string_view text, std::string_view marks) {
+  std::vector<std::string_view> pieces;
+  while (!text.empty()) {
+    pieces.push_back(text.substr(0, text.find_first_of(marks)));
+    text.remove_prefix(std::min(pieces.back().size() + 1, text.size()));
+  }
+  return pieces;
+}
+
 /// The parts of an argument that may name a file: `FILE`, `--flag=FILE`, `@FILE`, `A,B` or a shell's script.
 GivenFiles words_of(std::string_view argument) {
   GivenFiles words;
@@ -41,11 +50,10 @@ GivenFiles words_of(std::string_view argument) {
   constexpr std::string_view kShellMarks = " \t\n'\";<>|&()";
   const std::size_t equals = argument.find('=');
   if (equals < argument.find_first_of(kShellMarks)) add(argument.substr(equals + 1), Role::kArgument);
-  for (std::string_view rest = argument; !rest.empty();) {
-    const std::size_t end =
-        std::min({rest.find_first_of(kShellMarks), rest.find_first_of("=,:"), rest.size()});
-    add(rest.substr(0, end), Role::kInText);
-    rest.remove_prefix(std::min(end + 1, rest.size()));
+  for (const std::string_view word : pieces_of(argument, kShellMarks)) {
+    add(word, Role::kInText);
+    add(word.substr(word.find('=') + 1), Role::kInText);
+    for (const std::string_view piece : pieces_of(word, "=,:")) add(piece, Role::kInText);
   }
   return words;
 }
@@ -73,6 +81,16 @@ bool is_input(const GivenFile& file, const GivenEvidence& evidence) {
 bool has_differed(const GivenFile& then, const GivenFile* now) {
   return now == nullptr ? then.role != Role::kInText && !then.stamp.touch.empty()
                         : now->stamp.content != then.stamp.content;
+}
+
+/// For a file that has changed under every task that named it. Another batch may add to a log, and the user
+/// may delete one.
+bool was_edited_since(const GivenFile& then, const GivenFile* now, const GivenEvidence& evidence,
+                      const GivenFinder& finder) {
+  return now != nullptr && !now->stamp.is_folder() && !evidence.created.contains(then.word) &&
+         !evidence.unfinished.contains(then.word) &&
+         !evidence.left.contains({then.word, now->stamp.content}) &&
+         !has_only_grown(finder.path_of(then.word), then.stamp);
 }
 
 const GivenFile* first_new(const GivenFiles& then, const GivenFiles& now) {
@@ -215,18 +233,25 @@ GivenFiles GivenFinder::look_again(GivenFiles before, const Placeholders& values
   return before;
 }
 
-void GivenEvidence::add(const GivenFiles& files) {
+void GivenEvidence::add(const GivenFiles& files, bool done) {
   for (const GivenFile& file : files) {
+    if (!done) {
+      unfinished.insert(file.word);
+      continue;
+    }
+    if (file.fate == Fate::kChanged) left.emplace(file.word, file.stamp.content);
     if (file.role != Role::kOwn) (file.fate == Fate::kSteady ? steady : written).insert(file.word);
     if (file.fate == Fate::kCreated) created.insert(file.word);
   }
 }
 
-GivenVerdict compare_done(const GivenFiles& then, const GivenFiles& now, const GivenEvidence& evidence) {
+GivenVerdict compare_done(const GivenFiles& then, const GivenFiles& now, const GivenEvidence& evidence,
+                          const GivenFinder& finder) {
   GivenVerdict verdict;
   for (const GivenFile& file : then) {
     const bool own = file.role == Role::kOwn;
-    if (file.fate == Fate::kChanged && !own && !is_input(file, evidence)) {
+    if (file.fate == Fate::kChanged && !own && !is_input(file, evidence) &&
+        !was_edited_since(file, find_word(now, file.word), evidence, finder)) {
       verdict.outputs.push_back(file.word);
     } else if (file.fate == Fate::kChanged ||
                (file.fate == Fate::kSteady && !own && has_differed(file, find_word(now, file.word)))) {

@@ -77,12 +77,15 @@ class GivenFinder {
   std::unordered_map<std::string, GivenFiles> by_argument_;
 };
 
-/// What the tasks that are done have shown about each word.
+/// What the earlier tasks have shown about each word.
 struct GivenEvidence {
   std::set<std::string> steady;   ///< Some task left it alone, so it is an input.
   std::set<std::string> written;  ///< It changed under some task.
   std::set<std::string> created;  ///< It appeared under some task.
-  void add(const GivenFiles& files);
+  std::set<std::string>
+      unfinished;  ///< A task that is not done names it. The others tell only of those that are.
+  std::set<std::pair<std::string, std::string>> left;  ///< With its content, as some task has left it.
+  void add(const GivenFiles& files, bool done);
 };
 
 struct GivenVerdict {
@@ -93,7 +96,7 @@ struct GivenVerdict {
 };
 
 [[nodiscard]] GivenVerdict compare_done(const GivenFiles& then, const GivenFiles& now,
-                                        const GivenEvidence& evidence);
+                                        const GivenEvidence& evidence, const GivenFinder& finder);
 [[nodiscard]] GivenVerdict compare_unfinished(const GivenFiles& then, const GivenFiles& now,
                                               const GivenEvidence& evidence, const GivenFinder& finder);
 

@@ -68,6 +68,7 @@ Result<Job> local_job(const BatchRequest& request, const LocalTask& row, const L
   Job job{.program = program.file, .arguments = task_arguments(request, row, cards)};
   job.time_limit = request.terms.time_limit;
   job.resumes_by_itself = request.terms.resumable;
+  job.orphans = request.sweep ? Orphans::kMustEnd : Orphans::kAwaited;
   for (const auto& [name, text] : request.terms.environment)
     job.environment[name] = fill_in(text, all_placeholders(request, row, cards), request.sweep.has_value());
   STOKER_TRY((request.sweep ? place_with_caller : place_in_slot)(job, request, row, assignment));

@@ -16,6 +16,15 @@ bool works_in_place(std::span<const StaleResult> stale, const std::set<std::stri
   return ran.size() > 1 && stale.size() == ran.size() && std::ranges::all_of(stale, is_own_doing);
 }
 
+/// Tasks may use up their inputs, which is no edit.
+Result<Batch> check_what_is_left(BatchRequest request) {
+  request.again = false;
+  if (std::erase_if(request.inputs, [](const Path& input) { return !path_exists(input); }) > 0 &&
+      request.inputs.empty())
+    return fail("no INPUT is left");
+  return check_batch(std::move(request));
+}
+
 }  // namespace
 
 Result<> note_files_at_stop(const BatchRequest& request, const LocalTask& row, LocalTables& tables) {
@@ -35,22 +44,22 @@ Result<> note_files_at_stop(const BatchRequest& request, const LocalTask& row, L
   return tables.save(stored);
 }
 
-std::string describe_edits(BatchRequest request, const std::set<std::string>& ran, LocalTables& tables,
-                           const Path& data_dir) {
+LastLook look_for_edits(BatchRequest request, const std::set<std::string>& ran, LocalTables& tables,
+                        const Path& data_dir) {
   const bool keeps = std::exchange(request.keep, false);
-  request.again = false;
-  // It is refused if the tasks have used up their inputs, which is no edit.
-  auto plan = check_batch(std::move(request)).and_then([&](const Batch& batch) {
+  auto plan = check_what_is_left(std::move(request)).and_then([&](const Batch& batch) {
     return plan_batch(batch, &tables, data_dir, {});
   });
-  if (!plan) return "";
+  if (!plan) return {};
   std::vector<StaleResult>& stale = plan->stale;
   std::erase_if(stale, [&](const StaleResult& result) { return keeps && !ran.contains(result.name); });
-  if (stale.empty() || works_in_place(stale, ran)) return "";
-  return fmt::format(
+  if (stale.empty() || works_in_place(stale, ran))
+    return {.words = plan->doubt.empty() ? "" : "note: " + plan->doubt};
+  std::string words = fmt::format(
       "{} has changed while the batch ran, which outdates {}. The same command{} redoes what is outdated. If "
-      "the tasks write there themselves, have them write to their own folders.",
+      "the tasks write there themselves, have them write to their own folders, or add --keep next time.",
       stale.front().cause, count_of(stale.size(), "result"), keeps ? " without --keep" : "");
+  return {true, std::move(words)};
 }
 
 std::string describe_edits_since(std::vector<BatchRequest> submissions, std::span<const LocalTask> rows,
@@ -59,8 +68,7 @@ std::string describe_edits_since(std::vector<BatchRequest> submissions, std::spa
   std::set<std::string> seen;
   for (BatchRequest& request : submissions) {
     const bool keeps = request.keep;
-    request.again = false;
-    const auto batch = check_batch(std::move(request));
+    const auto batch = check_what_is_left(std::move(request));
     if (!batch) continue;
     const auto plan = plan_batch_from_rows(*batch, rows, data_dir, {.owner = owner});
     // The latest submission of a task has the say.

@@ -12,14 +12,18 @@ namespace stoker::client {
 [[nodiscard]] Result<> note_files_at_stop(const BatchRequest& request, const LocalTask& row,
                                           LocalTables& tables);
 
-/// For a batch whose tasks are all done, of which `ran` were not skipped. Says which file has changed
-/// meanwhile, so that the same command would redo tasks. Empty if none has.
-[[nodiscard]] std::string describe_edits(BatchRequest request, const std::set<std::string>& ran,
-                                         LocalTables& tables, const Path& data_dir);
+struct LastLook {
+  bool outdated = false;  ///< A file has changed, so that the same command would redo tasks.
+  std::string words;      ///< Name that file, or one of which it cannot be known. Empty if there is neither.
+};
 
-/// The same for what was submitted to a daemon, whose store is called `owner` and has these rows. The daemon
-/// does not know which tasks it skipped, so a submission with `keep` is not looked at. It may run on a
-/// worker.
+/// For a batch whose tasks are all done, of which `ran` were not skipped.
+[[nodiscard]] LastLook look_for_edits(BatchRequest request, const std::set<std::string>& ran,
+                                      LocalTables& tables, const Path& data_dir);
+
+/// Names such a file, or is empty. It is for what was submitted to a daemon, whose store is called `owner`
+/// and has these rows. The daemon does not know which tasks it skipped, so a submission with `keep` is not
+/// looked at. It may run on a worker.
 [[nodiscard]] std::string describe_edits_since(std::vector<BatchRequest> submissions,
                                                std::span<const LocalTask> rows, const Path& data_dir,
                                                const std::string& owner);

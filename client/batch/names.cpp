@@ -110,9 +110,10 @@ Result<> BatchNames::keep_submissions(const NamedBatch& batch) {
   STOKER_TRY(requests);
   return db_.transaction([&]() -> Result<> {
     STOKER_TRY(db_.execute("DELETE FROM batch_submission WHERE out = ?", {batch.out.native()}));
-    for (auto oldest = requests->rbegin(); oldest != requests->rend(); ++oldest) {
-      oldest->keep = true;
-      STOKER_TRY(add_submission(batch, *oldest));
+    std::ranges::reverse(*requests);  // The oldest first.
+    for (BatchRequest& request : *requests) {
+      request.keep = true;
+      STOKER_TRY(add_submission(batch, request));
     }
     return {};
   });

@@ -33,6 +33,12 @@ bool names_files(const LocalTask& row) {
                              [](const GivenFile& file) { return file.role != GivenFile::Role::kOwn; });
 }
 
+bool had_its_input_changed(const LocalTask& row) {
+  return std::ranges::any_of(decode_given(row.given), [&](const GivenFile& file) {
+    return file.word == row.input.native() && file.fate == GivenFile::Fate::kChanged;
+  });
+}
+
 class Planner {
  public:
   Planner(const Batch& batch, const Path& data_dir, const UnderWay& under_way)
@@ -86,7 +92,7 @@ class Planner {
 
  private:
   void remember(LocalTask row) {
-    if (row.state == LocalTask::State::kDone) evidence_.add(decode_given(row.given));
+    evidence_.add(decode_given(row.given), row.state == LocalTask::State::kDone);
     last_number_ = std::max(last_number_, row.number);
     std::string folder = row.folder;
     earlier_.emplace(std::move(folder), std::move(row));
@@ -120,6 +126,7 @@ class Planner {
                                   .changed = verdict.changed && !(done && request_.keep),
                                   .queued = earlier != nullptr && under_way_.is_queued(*earlier)});
     STOKER_TRY(admission);
+    if (earlier != nullptr) STOKER_TRY(mind_checkpoint(*earlier, *admission, verdict));
     if (*admission == Admission::kSkip || *admission == Admission::kResume)
       outputs_.insert(verdict.outputs.begin(), verdict.outputs.end());
     if (*admission == Admission::kSkip) {
@@ -127,9 +134,11 @@ class Planner {
       return {};
     }
     if (done && verdict.changed && !request_.again)
-      plan_.stale.push_back({unit.name, verdict.example, verdict.example == row.input.native()});
+      plan_.stale.push_back({unit.name, verdict.example,
+                             verdict.example == row.input.native() && had_its_input_changed(*earlier)});
     if (earlier != nullptr) row.delivered = earlier->delivered;
     row.replaces = *admission == Admission::kReplace;
+    written_over_ += row.replaces && earlier == nullptr ? 1 : 0;
     if (*admission == Admission::kResume) {
       row.id = earlier->id;
       row.suspended = earlier->suspended;
@@ -148,6 +157,21 @@ class Planner {
     return {};
   }
 
+  /// No checkpoint is given up in silence.
+  Result<> mind_checkpoint(const LocalTask& earlier, Admission admission, const GivenVerdict& verdict) {
+    if (!earlier.batch || request_.again) return {};
+    const bool resumable =
+        under_way_.resumable.contains(*earlier.batch) && under_way_.begun.contains(earlier.name());
+    if (resumable && !request_.terms.resumable) {
+      return fail("{} began with --resumable; give that again to carry on, or --again to start over",
+                  earlier.short_name());
+    }
+    if (admission != Admission::kResume && (resumable || under_way_.checkpointed.contains(earlier.name())) &&
+        restarted_++ == 0)
+      restart_cause_ = verdict.example.empty() ? "the command or a folder of results" : verdict.example;
+    return {};
+  }
+
   /// What this store knew of the folder no longer counts.
   Result<> take_over(LocalTask row, LocalTask* earlier) {
     const Path folder = request_.out / row.short_name();
@@ -161,6 +185,7 @@ class Planner {
     const auto admission = admit(nullptr, row, folder, {.again = true});
     STOKER_TRY(admission);
     row.replaces = *admission == Admission::kReplace;
+    written_over_ += row.replaces ? 1 : 0;
     plan_.admitted.displaces = true;
     if (earlier != nullptr && earlier->batch) plan_.outdated.push_back(std::move(*earlier));
     plan_.taken_over.push_back(row.short_name());
@@ -190,7 +215,7 @@ class Planner {
     if (unnoted) return {};
     const GivenFiles then = decode_given(earlier.given);
     const GivenFiles now = decode_given(row.given);
-    if (earlier.state == LocalTask::State::kDone) return compare_done(then, now, evidence_);
+    if (earlier.state == LocalTask::State::kDone) return compare_done(then, now, evidence_, finder_);
     GivenVerdict verdict = compare_unfinished(then, now, evidence_, finder_);
     // Only work that would be lost is worth the doubt.
     const bool goes_on = under_way_.is_queued(earlier) || under_way_.checkpointed.contains(earlier.name()) ||
@@ -227,6 +252,16 @@ class Planner {
       notes.push_back(fmt::format("{} has changed, so {} will be done again; --keep would skip what is done",
                                   plan_.stale.front().cause, count_of(plan_.stale.size(), "task")));
     }
+    if (restarted_ > 0) {
+      notes.push_back(fmt::format("{} has changed, so {} will start over, and not from a checkpoint",
+                                  restart_cause_, count_of(restarted_, "interrupted task")));
+    }
+    if (written_over_ > 0) {
+      notes.push_back(
+          fmt::format("this batch did not make the files in {}; those that the new results do not replace "
+                      "stay beside them",
+                      count_of(written_over_, "folder")));
+    }
     if (kept_ > 0)
       notes.push_back(fmt::format("{} has changed, but --keep skips {}", cause_, count_of(kept_, "task")));
     if (!outputs_.empty()) {
@@ -239,6 +274,7 @@ class Planner {
           "the tasks seem to write to {}, so an edit of yours there cannot be told from theirs; after one, "
           "add --again",
           join(named, ", ")));
+      if (!std::ranges::includes(evidence_.created, outputs_)) plan_.doubt = notes.back();
     }
     if (unnoted_ > 0) {
       notes.push_back(fmt::format(
@@ -270,7 +306,10 @@ class Planner {
   // For the notes.
   std::size_t kept_ = 0;
   std::size_t unnoted_ = 0;
+  std::size_t restarted_ = 0;
+  std::size_t written_over_ = 0;
   std::string cause_;
+  std::string restart_cause_;
   std::set<std::string> outputs_;
 };
 

@@ -24,6 +24,7 @@ struct UnderWay {
   std::function<bool(const LocalTask&)> is_queued = [](const LocalTask& /*row*/) { return false; };
   std::set<std::string> begun;  ///< By LocalTask::name(), as is the next.
   std::set<std::string> checkpointed;
+  std::set<BatchId> resumable;          ///< Those that were given `--resumable`.
   std::string owner{kForegroundOwner};  ///< The store's name.
 };
 
@@ -31,7 +32,7 @@ struct UnderWay {
 struct StaleResult {
   std::string name;
   std::string cause;
-  bool by_input = false;
+  bool by_input = false;  ///< Its INPUT changed while it ran.
 };
 
 struct BatchPlan {
@@ -41,6 +42,8 @@ struct BatchPlan {
   std::vector<LocalTask> relisted;      ///< Rows that change though their tasks do not run.
   std::vector<std::string> taken_over;  ///< The folders of `wanted` in which another store has worked.
   std::vector<StaleResult> stale;
+  std::string
+      doubt;  ///< Among the notes: files were there before the tasks, and have changed under them all.
 };
 
 /// `tables` is null where there is no store yet. If any unit cannot be taken, none is.

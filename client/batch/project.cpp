@@ -55,7 +55,13 @@ Result<UnderWay> LocalProject::under_way() {
   STOKER_TRY(owner_name(store_, data_dir_).map([&](std::string name) { known.owner = std::move(name); }));
   const auto begun = engine_.started_tasks(kLocalUrl);
   STOKER_TRY(begun);
-  if (!begun->empty()) STOKER_TRY(offer_project());
+  if (begun->empty()) return known;
+  STOKER_TRY(offer_project());
+  STOKER_TRY(tables_.open_batches().map([&](const auto& batches) {
+    for (const auto& [id, request] : batches) {
+      if (request.terms.resumable) known.resumable.insert(id);
+    }
+  }));
   for (const std::string& name : *begun) {
     known.begun.insert(name);
     if (engine_.has_checkpoint(id_, name)) known.checkpointed.insert(name);
@@ -97,6 +103,9 @@ Result<Admitted> LocalProject::submit(const Batch& batch) {
   STOKER_TRY(plan);
   STOKER_TRY(make_folders(request.out));
   if (::access(request.out.c_str(), W_OK) != 0) return fail_errno("write to", request.out.native());
+  // DIR/.stoker may be another user's.
+  if (const Result<> made = make_folders(owners_folder(request.out)); !made && mark_has_gone(request.out))
+    return fail(made.error());
 
   Admitted admitted = plan->admitted;
   const auto record = [&]() -> Result<> {
@@ -295,6 +304,12 @@ Result<> LocalProject::set_suspended(bool suspended) {
   return offer_project();
 }
 
+bool LocalProject::confirm_files(TaskId task, bool resumes) {
+  // What it has in its slot may come from files that have changed since.
+  if (resumes) queue_.at(task).begun = true;
+  return collector_.confirm_folder(task);
+}
+
 Result<Job> LocalProject::describe(const Assignment& assignment) {
   QueuedTask& task = queue_.at(assignment.task);
   const BatchOffer& offer = *task.offer;
@@ -306,8 +321,7 @@ Result<Job> LocalProject::describe(const Assignment& assignment) {
   if (const Result<> marked = mark_as_own(offer.request.out, folder, offer.owner);
       !marked && marked.error().shortage != Shortage::kNone)
     return fail(marked.error());
-  const bool is_first_start = !std::exchange(task.begun, true);
-  if (is_first_start && engine_.status(assignment.task)->checkpoint.run_time == Seconds{})
+  if (!std::exchange(task.begun, true))
     task.row.given = GivenFinder{offer.request}.look_at_start(task.row.given, task_placeholders(task.row),
                                                               offer.changed_files);
   return local_job(offer.request, task.row, {program->second, offer.app_name, info().folder}, assignment)

@@ -45,7 +45,7 @@ class LocalProject : public WorkSource {
   /// Asked before and after results are delivered. If it says no, the task is left to the next client.
   std::function<bool()> may_deliver = [] { return true; };
 
-  bool confirm_files(TaskId task, bool /*resumes*/) override { return collector_.confirm_folder(task); }
+  bool confirm_files(TaskId task, bool resumes) override;
   [[nodiscard]] Result<Job> describe(const Assignment& assignment) override;
   void task_failed(TaskId task) override { collector_.count_failure(task); }
   void collect(TaskId task, const Outcome& outcome, const Path& slot) override;

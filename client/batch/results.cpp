@@ -133,10 +133,33 @@ Result<> change_places(const Path& attempt, const Path& folder, const Path& asid
   return move_path(attempt, folder);
 }
 
+/// A task may have made a link from its `{out}`, which is about to have another name.
+Result<> aim_links_at_folder(const Delivery& delivery) {
+  const std::string before = delivery.attempt / "";
+  std::vector<std::pair<Path, Path>> links;
+  std::error_code error;
+  for (fs::recursive_directory_iterator
+           at{delivery.attempt, fs::directory_options::skip_permission_denied, error},
+       end;
+       !error && at != end; at.increment(error)) {
+    std::error_code is_no_link;
+    const std::string target = at->is_symlink(is_no_link) ? fs::read_symlink(*at, is_no_link).native() : "";
+    if (target.starts_with(before)) links.emplace_back(*at, delivery.folder / target.substr(before.size()));
+  }
+  for (const auto& [link, target] : links) {
+    const Path draft = link.parent_path() / "stoker_link";
+    fs::remove(draft, error);
+    fs::create_symlink(target, draft, error);
+    if (!error) STOKER_TRY(move_path(draft, link));
+  }
+  return {};
+}
+
 Result<> replace_results(Delivery& delivery) {
   const Path note = delivery.slot / kGatheredName;
   if (delivery.slot.empty() || !size_beneath(delivery.slot, kGatheredName)) {
     if (!delivery.slot.empty()) STOKER_TRY(remove_stubborn_tree(note));
+    STOKER_TRY(aim_links_at_folder(delivery));
     STOKER_TRY(gather(delivery));
     if (!delivery.succeeded) return {};
     STOKER_TRY(

@@ -90,8 +90,7 @@ void Board::post(const Postings& notices) {
     return true;
   });
   for (const auto& posting : notices) {
-    const auto [card, role] = posting;
-    if (keys_.contains(card) && !own_.contains(posting)) put_up(own_[posting] = {name_for(card, role)});
+    if (keys_.contains(posting.first) && !own_.contains(posting)) put_up(posting, own_[posting]);
   }
 }
 
@@ -107,7 +106,7 @@ std::vector<Notice> Board::read() {
     std::set<std::string> names;
     for (const Path& entry : *entries) names.insert(entry.filename());
     for (auto& [posting, own] : own_) {
-      if (names.erase(own.name) == 0) put_up(own);
+      if (names.erase(own.name) == 0) put_up(posting, own);
     }
     std::erase_if(others_, [&](const auto& other) { return !names.contains(other.first); });
     for (const std::string& name : names) {
@@ -120,10 +119,6 @@ std::vector<Notice> Board::read() {
   std::vector<Notice> notices;
   for (const auto& [name, other] : others_) notices.push_back(other.notice);
   return notices;
-}
-
-std::string Board::name_for(coproc::DeviceId card, Role role) const {
-  return fmt::format("{}_{}_{}", kRoleNames.at(raw(role)), keys_.at(card), signature_);
 }
 
 std::optional<Notice> Board::parse(std::string_view name) const {
@@ -142,7 +137,11 @@ Result<> Board::prepare_folder() const {
   return ::chmod(folder_.c_str(), 01777) == 0 ? Result<>{} : fail_errno("share", folder_.native());
 }
 
-void Board::put_up(Own& own) {
+void Board::put_up(const Postings::value_type& posting, Own& own) {
+  const auto key = keys_.find(posting.first);
+  if (key == keys_.end()) return;
+  // No name is used twice: a reader who still holds the earlier FIFO would find it dead, and remove this one.
+  own.name = fmt::format("{}_{}_{}-{}", kRoleNames.at(raw(posting.second)), key->second, signature_, ++made_);
   auto fifo = prepare_folder().and_then([&] { return make_fifo(folder_ / own.name); });
   if (!fifo) return trouble(fifo.error());
   own.writer = std::move(*fifo);

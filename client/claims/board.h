@@ -66,10 +66,9 @@ class Board {
     Watch watch;
   };
 
-  [[nodiscard]] std::string name_for(coproc::DeviceId card, Role role) const;
   [[nodiscard]] std::optional<Notice> parse(std::string_view name) const;
   [[nodiscard]] Result<> prepare_folder() const;
-  void put_up(Own& own);
+  void put_up(const Postings::value_type& posting, Own& own);
   [[nodiscard]] bool is_alive(const std::string& name, const Notice& notice);
   void trouble(const Error& error);
 
@@ -79,6 +78,7 @@ class Board {
   Timer changed_;
   std::string pid_space_;
   std::string signature_;  ///< What follows the role and the card in our names.
+  std::uint64_t made_ = 0;
   std::map<coproc::DeviceId, std::string> keys_;
   std::map<Postings::value_type, Own> own_;
   std::map<std::string, Other> others_;

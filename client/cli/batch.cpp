@@ -56,7 +56,9 @@ Result<int> order_batch(const BatchFlags& flags, const std::string& verb, const 
   } else {
     print_now(fmt::format("{} {} of the batch {}.\n", done, count_of(tasks, "task"), name));
   }
-  return 0;
+  if (!retries || tasks > 0) return 0;
+  // Otherwise `wait || retry` would hide what the wait has found.
+  return flags.ask(flags.request("stoker_batch_edits").finish()).map(tell_of_edits);
 }
 
 Command batch_order_command(const std::string& verb, const std::string& done, std::string help) {

@@ -87,12 +87,7 @@ Result<int> conclude_wait(const WaitFlags& flags, const xml::Element& batch, Fol
   print_now(flags.json ? report_json(ReportKind::kBatch, batch, flags.watches) : batch_text(batch));
   if (!batch.flag_of("ended")) return kTimedOut;
   if (batch.text_of("state") != "done") return kNotAllDone;
-  const auto look = daemon.ask(flags.request("stoker_batch_edits").finish());
-  STOKER_TRY(look);
-  const std::string edits = look->text_of("edits");
-  if (edits.empty()) return 0;
-  fmt::print(stderr, "{}\n", edits);
-  return kNotAllDone;
+  return daemon.ask(flags.request("stoker_batch_edits").finish()).map(tell_of_edits);
 }
 
 Result<int> wait_for_batch(const WaitFlags& flags) {
@@ -179,6 +174,13 @@ Result<int> show_task_output(const OutputFlags& flags) {
 }
 
 }  // namespace
+
+int tell_of_edits(const xml::Element& look) {
+  const std::string edits = look.text_of("edits");
+  if (edits.empty()) return 0;
+  fmt::print(stderr, "{}\n", edits);
+  return kNotAllDone;
+}
 
 Command batch_wait_command() { return waiting_command("wait", "Wait until a batch has ended", false); }
 

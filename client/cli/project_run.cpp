@@ -59,18 +59,18 @@ class ProjectRun {
     display_.close();
     const bool all_done = outcome && tally_.failures.empty() && tally_.left() == 0;
     LocalTables tables{store_.db()};
-    const std::string edits = all_done && !ran_.empty() && !cancelled_
-                                  ? describe_edits(std::move(whole), ran_, tables, data_dir_)
-                                  : "";
+    const LastLook edits = all_done && !ran_.empty() && !cancelled_
+                               ? look_for_edits(std::move(whole), ran_, tables, data_dir_)
+                               : LastLook{};
     tally_.elapsed = loop_.uptime() - began;
     tally_.what_is_left = describe_rest();
     std::fputs((options_.json ? run_summary_json : run_summary)(tally_, {}).c_str(), stdout);
     std::fflush(stdout);
-    if (!edits.empty()) say(edits);
+    if (!edits.words.empty()) say(edits.words);
     outlet_.drain();
     if (signal != 0 && !outcome) return kSignalBase + signal;
     if (!outcome) fmt::print(stderr, "stoker: {}\n", outcome.error().message);
-    return outcome && tally_.failures.empty() && edits.empty() ? 0 : kSomeFailed;
+    return outcome && tally_.failures.empty() && !edits.outdated ? 0 : kSomeFailed;
   }
 
  private:

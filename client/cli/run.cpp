@@ -105,6 +105,7 @@ class BatchRun {
     const auto admitted = core_.batches().submit(batch);
     STOKER_TRY(admitted);
     tally_.admitted = *admitted;
+    tally_.again = batch.request.again;
     tally_.per_card = batch.request.per_card;
     print_batch_notes(batch.request, *admitted);
     // After a power cut, an old row must not vouch for what a new task has half written.
@@ -128,15 +129,15 @@ class BatchRun {
     display_.close();
     if (!moved_ && tally_.left() > 0) note_stop(batch.request);
     const bool all_done = tally_.failures.empty() && tally_.left() == 0;
-    const std::string edits =
-        all_done && !ran_.empty() ? describe_edits(std::move(whole), ran_, tables_, data_dir_) : "";
+    const LastLook edits =
+        all_done && !ran_.empty() ? look_for_edits(std::move(whole), ran_, tables_, data_dir_) : LastLook{};
     tally_.elapsed = loop_.uptime() - began;
     std::fputs((options_.json ? run_summary_json : run_summary)(tally_, engine_.devices()).c_str(), stdout);
     std::fflush(stdout);
-    if (!edits.empty()) say(edits);
+    if (!edits.words.empty()) say(edits.words);
     outlet_.drain();
     if (tally_.left() > 0 && signal_ != 0) return kSignalBase + signal_;
-    return all_done && edits.empty() ? 0 : kSomeFailed;
+    return all_done && !edits.outdated ? 0 : kSomeFailed;
   }
 
  private:

@@ -97,9 +97,10 @@ std::string run_summary(const RunTally& tally, std::span<const coproc::Device> d
   if (tally.admitted.done > 0) text += fmt::format(", {} skipped as already done", tally.admitted.done);
   text += fmt::format(" in {}.\n", to_string(tally.elapsed));
   if (tally.left() > 0 && !tally.what_is_left.empty()) return text + tally.what_is_left + "\n";
-  if (tally.left() > 0)
-    text +=
-        fmt::format("Stopped with {} to go; the same command carries on.\n", count_of(tally.left(), "task"));
+  if (tally.left() > 0) {
+    text += fmt::format("Stopped with {} to go; the same command{} carries on.\n",
+                        count_of(tally.left(), "task"), tally.again ? " without --again" : "");
+  }
   return text;
 }
 

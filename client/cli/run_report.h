@@ -16,6 +16,7 @@ struct RunTally {
   std::map<coproc::DeviceId, history::EnergyTrack> energy;
   Seconds elapsed{};
   std::optional<int> per_card;
+  bool again = false;
   std::vector<sched::TuningReport> tuning;  ///< Of the batch's own versions.
 
   // Only for a batch on a server.

@@ -25,7 +25,8 @@ keeper::Orders orders_for(const Launch& launch, Seconds patience, bool confined)
                         .niceness = launch.job.niceness.value_or(0),
                         .set_niceness = launch.job.niceness.has_value(),
                         .idle_priority = launch.job.idle_priority,
-                        .confined = confined};
+                        .confined = confined,
+                        .awaits_orphans = launch.job.orphans != Orphans::kKilled};
   for (const int cpu : launch.start.pinned_cpus) CPU_SET(cpu, &orders.cpus);
   return orders;
 }
@@ -323,7 +324,7 @@ ProcessExit AppProcess::read_exit() {
   ProcessExit exit =
       judge_exit({record, read_finish_file(launch_.slot),
                   parse_temporary_exit(read_tail(launch_.slot / kTemporaryExitName, 4096).value_or("")),
-                  launch_.job.boinc_app});
+                  launch_.job.boinc_app, launch_.job.orphans == Orphans::kMustEnd});
   const bool never_began = origin_ != Origin::kAdopted && !record && pids_.app_pid == 0;
   if (never_began) exit = {ProcessExit::Kind::kInterrupted};
   if (never_began && origin_ == Origin::kNewKeeper && !told_to_end_) {

@@ -58,6 +58,13 @@ struct Confinement {
   std::string project_url;  ///< For advice on `stoker.xml`. None if a flag asked for the confinement.
 };
 
+/// What becomes of the processes that still run when an app has succeeded.
+enum class Orphans {
+  kKilled,
+  kAwaited,  ///< For a while. If they must then be killed, the outcome says so.
+  kMustEnd,  ///< The same, but the task then fails.
+};
+
 struct Job {
   Path program;                                    ///< Absolute, or relative to the slot.
   std::vector<std::string> arguments;              ///< All of them, with any `--device` and Usage::arguments.
@@ -83,8 +90,8 @@ struct Job {
   Path working_folder;  ///< Where it runs, if not in its slot.
   Path results_folder;  ///< Outside the slot, but emptied and synced with it.
   std::optional<Seconds> time_limit;
-  bool resumes_by_itself =
-      false;  ///< Its files are kept for its next start, though it tells of no checkpoint.
+  bool resumes_by_itself = false;  ///< Its files are kept for its next start, though it has no checkpoint.
+  Orphans orphans = Orphans::kKilled;
 };
 
 }  // namespace stoker::client

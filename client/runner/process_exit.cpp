@@ -48,6 +48,13 @@ ProcessExit judge_cause(const ExitEvidence& evidence) {
   const keeper::Record& record = *evidence.record;
   const int status = record.wait_status;
   if (record.start_errno != 0) return judge_start(record.start_errno);
+  if (record.killed_orphans && !record.told_to_end && !evidence.temporary_exit) {
+    return {.kind = evidence.orphans_must_end ? kFailed : kSucceeded,
+            .message = fmt::format("left processes running, which were killed after {} s; have the program "
+                                   "wait for them, or end them",
+                                   keeper::kSecondsForOrphans),
+            .killed_orphans = true};
+  }
   // An app may finish in the very moment that it is told to stop.
   if (status == 0 && evidence.finish_status) return {kSucceeded};
   if (record.told_to_end) return {kInterrupted, 0, "was stopped"};

@@ -16,6 +16,7 @@ struct ExitEvidence {
   std::optional<int> finish_status;      ///< What the finish file holds, if there is one.
   std::optional<TemporaryExit> temporary_exit;
   bool boinc_app = false;
+  bool orphans_must_end = false;
 };
 
 /// What confinement had to do with a failure.
@@ -37,10 +38,11 @@ struct ProcessExit {
   Seconds retry_after{};
   std::optional<Error> shortage;  ///< What the host lacked, if that may be why it ended.
   std::optional<int> finish_status;
-  bool excused = false;        ///< If it has failed, tuning may be the cause.
-  bool lost_server = false;    ///< Its MPS server failed under it.
-  bool temporary = false;      ///< It gave up by boinc_temporary_exit().
-  bool disk_was_full = false;  ///< When it ended, or under an earlier client.
+  bool excused = false;         ///< If it has failed, tuning may be the cause.
+  bool lost_server = false;     ///< Its MPS server failed under it.
+  bool temporary = false;       ///< It gave up by boinc_temporary_exit().
+  bool disk_was_full = false;   ///< When it ended, or under an earlier client.
+  bool killed_orphans = false;  ///< The message then says so, also after a success.
 
   sched::Progress progress;
   Bytes peak_memory;

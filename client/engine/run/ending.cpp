@@ -84,7 +84,7 @@ Step after_card_fault(const Stopping& run, const event::Exited& exited) {
 std::optional<Outcome> outcome_of(const Stopping& run, const event::Exited& exited) {
   const ProcessExit& exit = exited.exit;
   if (run.aborted) return run.aborted;
-  if (exit.kind == ExitKind::kSucceeded) return Outcome{};
+  if (exit.kind == ExitKind::kSucceeded) return Outcome{.message = exit.killed_orphans ? exit.message : ""};
   if (run.hung && !exit.shortage) return outcome_of_hung(exit);
   if (run.standby || exit.kind == ExitKind::kInterrupted) return std::nullopt;
   if (exit.kind == ExitKind::kFailed) return Outcome{Outcome::Kind::kFailed, exit.exit_status, exit.message};

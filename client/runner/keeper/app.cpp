@@ -129,6 +129,10 @@ bool has_children_besides(pid_t app) {
   return each_child([app](pid_t child) { return child != app; });
 }
 
+bool reap_orphans(pid_t app) {
+  return each_child([app](pid_t child) { return child != app && ::waitpid(child, nullptr, WNOHANG) > 0; });
+}
+
 void end_descendants(pid_t app) {
   // Until the app is reaped, its id cannot name anyone else's group.
   ::kill(-app, SIGKILL);

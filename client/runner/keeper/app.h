@@ -23,6 +23,9 @@ void put_mark(pid_t process, int listener);
 /// Once the app has exited, its orphans are among them.
 [[nodiscard]] bool has_children_besides(pid_t app);
 
+/// Reaps those that have ended. False if none has.
+bool reap_orphans(pid_t app);
+
 /// Kills and reaps every descendant, also those that left the app's process group or session.
 void end_descendants(pid_t app);
 

@@ -122,7 +122,24 @@ void Keeper::wait_for_app() {
   }
 }
 
+/// A shell does not wait for the `xz` in `tee >(xz > file)`, and to kill that would cut the file short.
+bool Keeper::await_orphans() {
+  const double end = monotonic_seconds() + kSecondsForOrphans;
+  while (has_children_besides(app_)) {
+    if (reap_orphans(app_)) continue;
+    pollfd ended{signals_, POLLIN};
+    const int wait = static_cast<int>((end - monotonic_seconds()) * 1000);
+    if (wait <= 0 || ::poll(&ended, 1, wait) <= 0) return false;
+    signalfd_siginfo signal{};
+    if (::read(signals_, &signal, sizeof signal) > 0 && signal.ssi_signo == SIGTERM) return false;
+  }
+  return true;
+}
+
 void Keeper::wind_up() {
+  if (orders_.awaits_orphans && app_ > 0 && stage_ == Stage::kWorking && record_.wait_status == 0 &&
+      !record_.told_to_end)
+    record_.killed_orphans = !await_orphans();
   record_.ended_at = monotonic_seconds();
   record_.disk_was_full = has_hardly_any_room(record_file_);
   if (mps_.held() && has_children_besides(app_)) mps_.prepare_for(SIGKILL, app_);

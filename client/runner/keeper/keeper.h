@@ -33,6 +33,8 @@ class Keeper {
   void greet();
   void write_record(double cpu_seconds, std::int64_t peak_bytes);
   [[nodiscard]] bool app_has_exited();
+  /// False if some still run.
+  [[nodiscard]] bool await_orphans();
   void carry_out(Signal request);
   void take_client_packet();
   void take_late_requests();

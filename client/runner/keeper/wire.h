@@ -42,8 +42,10 @@ struct Orders {
   bool set_niceness = false;
   bool idle_priority = false;
   bool confined = false;
-  cpu_set_t cpus{};  ///< None for no pinning.
+  bool awaits_orphans = false;  ///< What the app leaves running at a good exit gets kSecondsForOrphans.
+  cpu_set_t cpus{};             ///< None for no pinning.
 };
+constexpr int kSecondsForOrphans = 10;
 constexpr std::size_t kMaxOrdersBytes = 128 << 10;
 
 /// Sent to each client, with the client's end of the gate attached unless it has been closed.
@@ -68,9 +70,10 @@ struct Record {
   double ended_at = 0;  ///< CLOCK_MONOTONIC
   double cpu_seconds = 0;
   std::int64_t peak_bytes = 0;
-  std::int32_t app_pid = 0;    ///< A keeper of the first release writes nothing from here on.
-  bool shared_view = false;    ///< The host refused the app temporary folders of its own.
-  bool disk_was_full = false;  ///< It may have room again by the time that a client looks.
+  std::int32_t app_pid = 0;     ///< A keeper of the first release writes nothing from here on.
+  bool shared_view = false;     ///< The host refused the app temporary folders of its own.
+  bool disk_was_full = false;   ///< It may have room again by the time that a client looks.
+  bool killed_orphans = false;  ///< They were awaited in vain.
 };
 
 /// A keeper's socket has this name, and then its token in hexadecimal.

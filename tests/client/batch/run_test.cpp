@@ -96,6 +96,12 @@ TEST(Run, TasksMayWorkOnTheirInputsInPlace) {
   EXPECT_EQ(desk.read("b"), "bmore\n");
 }
 
+TEST(Run, AnInputThatIsUsedUpHidesNoEdit) {
+  Desk desk{{"a", "b", "settings.ini"}};
+  desk.script("app", R"sh([ "$(cat in)" = b ] || { rm "$(readlink in)"; exit; }; echo more >> "$1")sh");
+  EXPECT_EQ(desk.run({"app", "a", "b", "--", desk / "settings.ini"}).status, 1);
+}
+
 TEST(Run, RefusesBeforeAnythingRuns) {
   Desk desk{{"a", "other/a", "mine", "r/mine/notes"}};
   desk.use_rig("one-nvidia");
@@ -195,7 +201,9 @@ TEST(Run, NothingThatATaskStartedOutlivesIt) {
   desk.script(
       "app",
       "rm -f ./*; setsid sh -c 'echo $$ > out; exec sleep 600' & until [ -s out ]; do sleep 0.01; done");
-  ASSERT_EQ(desk.run({"app"}).status, 0);
+  const Finished done = desk.run({"app"});
+  ASSERT_EQ(done.status, 0);
+  EXPECT_THAT(done.out, HasSubstr("app left processes running"));
   EXPECT_FALSE(path_exists(Path{"/proc"} / trim(desk.read("r/app/out"))));
 }
 

@@ -280,6 +280,65 @@ TEST_F(Sweeps, AGoodResultStaysUntilItsReplacementIsGood) {
   EXPECT_FALSE(path_exists(desk_ / "r/task/only-1"));
 }
 
+TEST_F(Sweeps, ALinkMadeFromOutSurvivesAReplacement) {
+  const Words words{"--again", "--", "sh", "-c", R"(echo 3 > "$0/third"; ln -s "$0/third" "$0/best")",
+                    "{out}"};
+  desk_.write("r/task/old", "");
+  const Finished done = sweep(words);
+  ASSERT_EQ(done.status, 0) << done.err;
+  EXPECT_THAT(done.err, HasSubstr("did not make the files in 1 folder"));
+  EXPECT_EQ(desk_.read("r/task/best"), "3\n");
+}
+
+TEST_F(Sweeps, WhatATaskLeavesRunningMayFinishOrFailsTheTask) {
+  desk_.script("app", R"((while [ "$(cut -d' ' -f3 /proc/$$/stat)" != Z ]; do sleep 0.01; done
+    [ "$1" = brief ] || sleep 600; echo whole > "$2/result") &)");
+  const Finished done = sweep({"--class", "cpu", "--set", "job=brief,long", "--", "./app", "{job}", "{out}"});
+  EXPECT_EQ(desk_.read("r/job=brief/result"), "whole\n");
+  EXPECT_THAT(listed(3), testing::ElementsAre("index,job,outcome", "1,brief,done", "2,long,failed"));
+  EXPECT_THAT(done.out, HasSubstr("left processes running"));
+}
+
+TEST_F(Sweeps, AFileThatChangedUnderEveryTaskIsNamedAndALaterEditIsSeen) {
+  desk_.write("config", "old\n");
+  desk_.script("app", R"(cat "$1"; echo began >> log; until [ -e go ]; do sleep 0.01; done)");
+  const Words words{"--", "./app", "config"};
+  Command first = desk_.start(Words{kStoker, "sweep", "--out", "r"} + words);
+  ASSERT_TRUE(desk_.await("began"));
+  desk_.write("config", "newer\n");
+  desk_.write("go", "");
+  EXPECT_THAT(first.wait().out, HasSubstr("the tasks seem to write to config"));
+  desk_.write("config", "newest\n");
+  ASSERT_EQ(sweep(words).status, 0);
+  EXPECT_EQ(desk_.read("r/task/stdout.txt"), "newest\n");
+}
+
+TEST_F(Sweeps, AResultOfAnotherSweepIsWatchedInAScript) {
+  const Words words{"--", "sh", "-c", "cat runs/lr=1,seed=2/model; tail --file=runs/a=b 2> /dev/null; true"};
+  for (const char* name : {"runs/lr=1,seed=2/model", "runs/a=b"}) desk_.write(name, "1");
+  ASSERT_EQ(sweep(words).status, 0);
+  for (const std::string name : {"runs/lr=1,seed=2/model", "runs/a=b"}) {
+    desk_.write(name, "22");
+    EXPECT_THAT(sweep(words).err, HasSubstr(name + " has changed"));
+  }
+}
+
+TEST_F(Sweeps, ARetryThatResumesOverAnEditedScriptIsOutdated) {
+  desk_.write("t.sh", R"([ -e tried ] || { touch tried; cp next t.sh; kill -KILL $$; })");
+  desk_.write("next", "true");
+  const Finished mixed = sweep({"--resumable", "--retries", "1", "--", "sh", "t.sh"});
+  EXPECT_EQ(mixed.status, 1);
+  EXPECT_THAT(mixed.out, HasSubstr("outdates 1 result"));
+}
+
+TEST_F(Sweeps, NoCheckpointIsGivenUpInSilence) {
+  desk_.script("app", "kill -KILL $$");
+  ASSERT_EQ(sweep({"--resumable", "--", "./app"}).status, 1);
+  EXPECT_THAT(sweep({"--", "./app"}).err, HasSubstr("task began with --resumable"));
+  desk_.script("app", "true");
+  EXPECT_THAT(sweep({"--resumable", "--", "./app"}).err, HasSubstr("1 interrupted task will start over"));
+}
+
 TEST_F(Sweeps, ATaskWhoseFolderHasGoneIsNotDone) {
   const Finished done = sweep({"--", "rmdir", "{out}"});
   EXPECT_EQ(done.status, 1);

@@ -1,2 +1,2 @@
-stoker_test(claims stoker_runner stoker_simgpu)
+stoker_test(claims stoker_claims stoker_runner stoker_simgpu)
 add_dependencies(test_claims stoker_cli stokerd)

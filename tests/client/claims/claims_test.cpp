@@ -1,6 +1,7 @@
 // Real batches and a real daemon on one host's simulated cards.
 #include <csignal>
 
+#include "client/claims/board.h"
 #include "client/runner/confinement.h"
 #include "tests/client/batch/desk.h"
 
@@ -68,6 +69,22 @@ class SharedHost : public testing::Test {
   Desk desk{{"a", "b", "c"}};
   std::optional<Command> daemon;
 };
+
+TEST(ClaimsBoard, AReaderWhoMissedAGapStillSeesTheNewClaim) {
+  const Scratch folder;
+  client::Loop loop;
+  const Log quiet{[](const LogEntry&) {}};
+  const std::vector<coproc::Device> cards(1);
+  client::claims::Board owner{loop, folder / "claims", quiet, [] {}};
+  client::claims::Board rival{loop, folder / "claims", quiet, [] {}};
+  owner.set_cards(cards);
+  rival.set_cards(cards);
+  for (int round = 0; round < 2; ++round) {
+    owner.post({{cards[0].id, client::claims::Role::kClaim}});
+    EXPECT_EQ(rival.read().size(), 1U) << round;
+    owner.post({});
+  }
+}
 
 TEST_F(SharedHost, ASecondBatchTakesTheOtherCardAndAThirdWaitsForOne) {
   use_cards(2);

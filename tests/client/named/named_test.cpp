@@ -95,6 +95,18 @@ TEST_F(Named, AFolderThatHasMovedHaltsItsBatchAndLosesNothing) {
   EXPECT_EQ(desk.read("r/a/stdout.txt"), "a began\na ended\n");
 }
 
+TEST_F(Named, ANewFolderOfTheSameNameDoesNotPassForTheOldOne) {
+  desk.script("two", R"(echo 1 > "$1/first"; echo began >> log; until [ -e all.go ]; do sleep 0.01; done
+    mkdir -p "$1"; echo 2 > "$1/second")");
+  ASSERT_EQ(desk.stoker({"sweep", "--submit", "--out", "r", "--", "./two", "{out}"}).status, 0);
+  ASSERT_TRUE(desk.await("began"));
+  std::filesystem::rename(desk / "r", desk / "elsewhere");
+  desk.write("all.go", "");
+  const Finished waited = batch({"wait", "r"});
+  EXPECT_EQ(waited.status, 1);
+  EXPECT_THAT(waited.out, HasSubstr("its folder was moved or deleted while it ran"));
+}
+
 TEST_F(Named, AWaitOutlastsARestartAndARetryRunsOnlyWhatFailed) {
   desk.write("b.bad", "");
   ASSERT_EQ(submit({"--out", "r", "a", "b"}).status, 0);
@@ -202,6 +214,9 @@ TEST_F(Named, AWaitFailsIfAnEditHasOutdatedAResultUntilThatIsRedoneOrKept) {
   const Finished waited = batch({"wait", "r"});
   EXPECT_EQ(waited.status, 1);
   EXPECT_THAT(waited.err, HasSubstr("/a has changed since the batch was submitted, which outdates 1 result"));
+  EXPECT_EQ(batch({"retry", "r"}).status, 1);
+  desk.write("b", "edited too");
+  EXPECT_THAT(batch({"wait", "r"}).err, HasSubstr("outdates 2 results"));
 
   ASSERT_EQ(submit(both + Words{"--keep"}).status, 0);
   EXPECT_EQ(batch({"wait", "r"}).status, 0);

@@ -85,7 +85,7 @@ TEST(RpcSession, TakesValuesAsBoincsToolsTypeThem) {
     EXPECT_EQ(ask(session, "<echo>\n   <team_name>" + typed + "</team_name>\n</echo>"), typed);
   }
   EXPECT_EQ(ask(session, "<echo><team_name>R&amp;D</team_name></echo>"), "R&D");
-  EXPECT_THAT(ask(session, "<echo>"), HasSubstr("<error>"));
+  EXPECT_THAT(ask(session, "<echo><team_name>"), HasSubstr("<error>"));
 }
 
 TEST(RpcSession, AReplyIsReadableWhateverBytesANameHolds) {
