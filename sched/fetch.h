@@ -32,9 +32,10 @@ struct PerResource {
 /// A project, as the code that talks to its server sees it.
 struct FetchSource {
   ProjectId project{};
-  std::string barred_because;      ///< "it is set to no new tasks", ... Empty if it may be asked now.
-  PerResource<bool> refused;       ///< By `no_rsc_pref`, `no_rsc_apps` and the like.
-  bool contacting = false;         ///< A request goes out anyway, so it may as well top up the buffer.
+  std::string barred_because;  ///< "it is set to no new tasks", ... Empty if it may be asked now.
+  PerResource<bool> refused;   ///< By `no_rsc_pref`, `no_rsc_apps` and the like.
+  bool contacting = false;     ///< A request goes out anyway, so it may as well top up the buffer.
+  bool invited = false;        ///< The project has asked for that request, which therefore heeds no back-off.
   std::optional<Time> upload_due;  ///< The earliest deadline among results that wait to be uploaded.
   bool barred_briefly = false;     ///< Only by a request under way, or by the usual delay after one.
   bool share_unknown = false;      ///< It has yet to say whether it is a backup project.

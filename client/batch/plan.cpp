@@ -121,10 +121,11 @@ class Planner {
     }
     const GivenVerdict verdict = earlier != nullptr ? compare(*earlier, row) : GivenVerdict{};
     const bool done = earlier != nullptr && earlier->state == LocalTask::State::kDone;
-    const auto admission = admit(earlier, row, request_.out / unit.name,
-                                 {.again = request_.again,
-                                  .changed = verdict.changed && !(done && request_.keep),
-                                  .queued = earlier != nullptr && under_way_.is_queued(*earlier)});
+    const bool queued = earlier != nullptr && under_way_.is_queued(*earlier);
+    const bool spared = verdict.changed && request_.keep && (done || (queued && under_way_.is_away));
+    const auto admission =
+        admit(earlier, row, request_.out / unit.name,
+              {.again = request_.again, .changed = verdict.changed && !spared, .queued = queued});
     STOKER_TRY(admission);
     if (earlier != nullptr) STOKER_TRY(mind_checkpoint(*earlier, *admission, verdict));
     if (*admission == Admission::kSkip || *admission == Admission::kResume)
@@ -144,6 +145,9 @@ class Planner {
       row.suspended = earlier->suspended;
       row.replaces = earlier->replaces;
       if (verdict.differs && under_way_.begun.contains(earlier->name())) keep_stamps(*earlier, row);
+      if (spared)
+        std::tie(row.input_stamp, row.program_stamp, row.given) =
+            std::tie(earlier->input_stamp, earlier->program_stamp, earlier->given);
     } else if (earlier != nullptr) {
       plan_.admitted.displaces = true;
       if (!row.replaces && row.delivered.empty() &&

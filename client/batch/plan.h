@@ -25,6 +25,7 @@ struct UnderWay {
   std::set<std::string> begun;  ///< By LocalTask::name(), as is the next.
   std::set<std::string> checkpointed;
   std::set<BatchId> resumable;          ///< Those that were given `--resumable`.
+  bool is_away = false;                 ///< The queued tasks are on a server, with copies of their files.
   std::string owner{kForegroundOwner};  ///< The store's name.
 };
 

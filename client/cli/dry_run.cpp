@@ -36,7 +36,7 @@ std::string shell_word(const std::string& word) {
   return "$'" + spelt + "'";
 }
 
-Result<> show_dry_run(const Batch& batch, Loop& loop, bool json) {
+Result<> show_dry_run(const Batch& batch, Loop& loop, bool json, const std::string& classes) {
   using Json = nlohmann::ordered_json;
   const auto plan = plan_without_running(batch, loop);
   STOKER_TRY(plan);
@@ -54,8 +54,8 @@ Result<> show_dry_run(const Batch& batch, Loop& loop, bool json) {
   std::fputs(text.c_str(), stdout);
   std::fflush(stdout);
   fmt::print(stderr, "Would run {} of class {}, and skip {} as already done.\n",
-             count_of(plan->admitted.queued, "task"), batch.app.versions.front().plan_class.name,
-             plan->admitted.done);
+             count_of(plan->admitted.queued, "task"),
+             classes.empty() ? batch.app.versions.front().plan_class.name : classes, plan->admitted.done);
   return {};
 }
 

@@ -5,8 +5,10 @@
 
 namespace stoker::client {
 
-/// Prints the command of each task that the batch would run, as a shell would take it.
-[[nodiscard]] Result<> show_dry_run(const Batch& batch, Loop& loop, bool json);
+/// Prints the command of each task that the batch would run, as a shell would take it. `classes` are a
+/// server's, if it has the say.
+[[nodiscard]] Result<> show_dry_run(const Batch& batch, Loop& loop, bool json,
+                                    const std::string& classes = "");
 
 [[nodiscard]] Result<BatchPlan> plan_without_running(const Batch& batch, Loop& loop);
 

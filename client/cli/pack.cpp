@@ -17,7 +17,7 @@ constexpr const char* kPackFooter =
     R"(A program that is linked to libstoker goes as it is. Any other goes behind BOINC's wrapper.
 The class is cpu, or cuda with --gpus or --video-memory. Nothing is signed or sent.
 
-Example: stoker pack --class cuda --wrapper ~/boinc/samples/wrapper/wrapper --out pack ./train.py)";
+Example: stoker pack --class cuda --wrapper wrapper__x86_64-pc-linux-gnu --out pack ./train.py)";
 
 struct PackOptions : BatchOptions {
   std::string name;
@@ -27,6 +27,7 @@ struct PackOptions : BatchOptions {
   std::vector<std::string> outputs;
   bool installed = false;
   std::string disk;
+  std::string deadline;
   int queue = pack::Order{}.queue;
 };
 
@@ -44,6 +45,11 @@ Result<pack::Order> read_order(const PackOptions& options) {
   if (!options.disk.empty())
     STOKER_TRY(read_size("--disk", options.disk).map([&](Bytes size) { order.disk = size; }));
   if (order.disk == Bytes{}) return fail("--disk cannot be 0");
+  if (!options.deadline.empty())
+    STOKER_TRY(
+        read_duration("--deadline", options.deadline).map([&](Seconds time) { order.deadline = time; }));
+  if (order.deadline < Seconds{60} || order.deadline > Seconds{365 * 86400})
+    return fail("--deadline must be between 1min and 365d");
   return order;
 }
 
@@ -99,6 +105,8 @@ Command pack_command() {
            {"--app-version", &options->version, "Such as 1.05 (default: 1.00, or the next after DIR's)",
             "N.NN"},
            {"--disk", &options->disk, "The most that a task's files may take (default: 1G)", "SIZE"},
+           {"--deadline", &options->deadline,
+            "When a task that is not back goes to another host (default: 7d)", "TIME"},
            {"--queue", &options->queue, "Tasks that a host may hold for each card or CPU (default: 4)", "N"}},
       .run = [options] { return run_pack(*options); },
       .footer = kPackFooter};

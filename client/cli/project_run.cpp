@@ -50,6 +50,7 @@ class ProjectRun {
     const auto admitted = options_.project.cancel ? courier_.admit_sent() : courier_.admit();
     STOKER_TRY(admitted);
     tally_.admitted = *admitted;
+    tally_.again = request_.again;
     for (const std::string& note : admitted->notes) fmt::print(stderr, "note: {}\n", note);
     if (admitted->queued > 0 && !options_.project.cancel)
       say(fmt::format("Running {} of {} at {}", count_of(admitted->queued, "task"), app_name_,
@@ -99,8 +100,11 @@ class ProjectRun {
                          options_.project.cancel ? " without --cancel" : "");
     }
     if (courier_.unsent() > 0) return "";
+    std::vector<std::string> dropped;
+    if (request_.again) dropped.emplace_back("--again");
+    if (options_.project.detach) dropped.emplace_back("--detach");
     return fmt::format("The server carries on with {}; the same command{} waits for the results.", tasks,
-                       options_.project.detach ? " without --detach" : "");
+                       dropped.empty() ? "" : " without " + join(dropped, " and "));
   }
 
   /// Repeats `step` through outages.
@@ -171,10 +175,11 @@ Result<int> show_project_dry_run(submission::Channel& channel, const Batch& batc
   STOKER_TRY(plan);
   std::vector<const LocalTask*> rows;
   for (const LocalTask& row : plan->wanted) rows.push_back(&row);
-  const auto notes = submission::Sender{channel, batch.request, app, absolute_path(".")}.check(rows, true);
+  auto notes = submission::Sender{channel, batch.request, app, absolute_path(".")}.check(rows, true);
   STOKER_TRY(notes);
+  std::ranges::move(submission::notes_on_app(app, batch), std::back_inserter(*notes));
   for (const std::string& note : *notes) fmt::print(stderr, "note: {}\n", note);
-  return show_dry_run(batch, loop, json).map([] { return 0; });
+  return show_dry_run(batch, loop, json, app.manifest ? app.manifest->classes : "").map([] { return 0; });
 }
 
 Result<int> run_with_channel(Loop& loop, submission::Channel& channel, const Batch& batch, BatchRequest whole,
@@ -200,7 +205,9 @@ Result<int> run_with_channel(Loop& loop, submission::Channel& channel, const Bat
 Result<int> run_on_project(BatchRequest request, const ForegroundOptions& options) {
   if (!options.dir.empty()) return fail("--dir cannot go to a server: each host follows its own rules");
   STOKER_TRY(submission::check_options_travel(request));
-  const auto url = protocol::canonical_url(options.project.url);
+  const std::string& typed = options.project.url;
+  const auto url =
+      protocol::canonical_url(typed.find("://") == std::string::npos ? "https://" + typed : typed);
   STOKER_TRY(url);
   const auto batch = check_batch(request);
   STOKER_TRY(batch);

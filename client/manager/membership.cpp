@@ -48,10 +48,18 @@ Result<> take_site_entry(Site& site, const Entry& entry) {
   return {};
 }
 
+/// Other tools print an MD5 in capitals, and md5sum adds "  -".
+std::string plain_hash(const std::string& typed) {
+  constexpr std::size_t kDigits = 32;
+  const std::string hash = lower_case(typed.substr(0, typed.find_first_of(" \t")));
+  return hash.size() == kDigits && hash.find_first_not_of("0123456789abcdef") == std::string::npos ? hash
+                                                                                                   : typed;
+}
+
 Result<> take_login_entry(Membership& membership, const Entry& entry) {
   const std::string_view name = entry.name();
   if (name == "login") membership.credentials.login = entry.text();
-  if (name == "password_hash") membership.credentials.password_hash = entry.text();
+  if (name == "password_hash") membership.credentials.password_hash = plain_hash(entry.text());
   if (name == "authenticator") membership.credentials.authenticator = entry.text();
   if (name == "previous_host_cpid") membership.previous_host_id = entry.text();
   if (name == "next_rpc_time") membership.next_call = from_unix(parse_real(entry.raw).value_or(0));

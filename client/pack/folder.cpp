@@ -41,8 +41,11 @@ std::string project_entries(const Pack& pack, int version) {
   return out.finish();
 }
 
-std::string validator_entry(const Pack& pack) {
+std::string config_entries(const Pack& pack) {
   return xml::Writer{"boinc"}
+      .open("config")
+      .add("resend_lost_results", 1)  // Or the tasks in a reply that is cut off wait for their deadline.
+      .close()
       .open("daemons")
       .open("daemon")
       .add("cmd", "sample_trivial_validator -d 2 --sleep_interval 1 --app " + pack.app)
@@ -62,13 +65,15 @@ std::string limit_entry(const Pack& pack, int queue) {
 }
 
 PackFiles all_files(const Pack& pack, const Order& order, int version) {
+  Manifest manifest = pack.manifest;
+  manifest.version = version;
   PackFiles files{
       {kInstallerName, {.text = std::string{kInstaller}, .executable = true}},
       {"project.xml", {.text = project_entries(pack, version)}},
       {"plan_class_spec.xml", {.text = xml::Writer{"plan_classes"}.raw(pack.classes).finish()}},
-      {"config.xml", {.text = validator_entry(pack)}},
+      {"config.xml", {.text = config_entries(pack)}},
       {"config_aux.xml", {.text = limit_entry(pack, order.queue)}},
-      {"templates/" + pack.app + "_in", {.text = input_template(pack.manifest, order.disk)}},
+      {"templates/" + pack.app + "_in", {.text = input_template(manifest, order.disk, order.deadline)}},
       {"templates/" + pack.app + "_out", {.text = output_template(pack.manifest, pack.outputs, order.disk)}}};
   for (const auto& [name, file] : pack.versions)
     files[Path{"apps"} / pack.app / version_text(version) / name] = file;

@@ -12,6 +12,9 @@ namespace stoker::client::pack {
 void write_manifest(xml::Writer& out, const Manifest& manifest) {
   out.open("stoker_pack").flag("wrapped", manifest.wrapped).flag("uses_cards", manifest.uses_cards);
   for (const std::string& program : manifest.programs) out.add("program", program);
+  for (const auto& [name, md5] : manifest.companions)
+    out.open("with").add("file", name).add("md5", md5).close();
+  out.add("installed", manifest.installed).add("version", manifest.version);
   out.add("classes", manifest.classes).add("needs", manifest.needs).close();
 }
 
@@ -19,10 +22,14 @@ std::optional<Manifest> read_manifest(const xml::Element& input_template) {
   const xml::Element* own = input_template.find("stoker_pack");
   if (own == nullptr) return std::nullopt;
   Manifest manifest{.wrapped = own->flag_of("wrapped"),
+                    .installed = own->text_of("installed"),
+                    .version = static_cast<int>(own->integer_of("version").value_or(0)),
                     .classes = own->text_of("classes"),
                     .needs = own->text_of("needs"),
                     .uses_cards = own->flag_of("uses_cards")};
   for (const xml::Element* program : own->find_all("program")) manifest.programs.push_back(program->text);
+  for (const xml::Element* with : own->find_all("with"))
+    manifest.companions[with->text_of("file")] = with->text_of("md5");
   return manifest;
 }
 

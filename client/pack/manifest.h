@@ -4,6 +4,7 @@
 // `create_work` passes over it. Keeping it beside the pack was turned down: the sender may be another user.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "base/xml/writer.h"
@@ -14,8 +15,11 @@ namespace stoker::client::pack {
 struct Manifest {
   bool wrapped = false;               ///< Behind BOINC's wrapper and files/launcher.sh.
   std::vector<std::string> programs;  ///< Their MD5s. None for a program that the hosts have installed.
-  std::string classes;                ///< "cuda or opencl"
-  std::string needs;                  ///< As needs_digest() gives it.
+  std::string installed;              ///< The name of such a program.
+  std::map<std::string, std::string> companions;  ///< The MD5 of each file that `--with` has added, by name.
+  int version = 0;
+  std::string classes;  ///< "cuda or opencl"
+  std::string needs;    ///< As needs_digest() gives it.
   bool uses_cards = false;
 };
 

@@ -117,6 +117,8 @@ class Packer {
                     file.native());
       }
       STOKER_TRY(read_program(file).map([&](Program read) { companions_.push_back(std::move(read)); }));
+      STOKER_TRY(
+          md5_of_path(file).map([&](std::string md5) { pack_.manifest.companions[name] = std::move(md5); }));
     }
     for (const Program& companion : companions_) warn_about(companion);
     return {};
@@ -200,7 +202,9 @@ class Packer {
     STOKER_TRY(check_version(needs, program));
     int glibc = wrapper_.glibc;
     for (const Program& companion : companions_) glibc = std::max(glibc, companion.glibc);
-    if (!order_.installed) {
+    if (order_.installed) {
+      pack_.manifest.installed = program.file.filename();
+    } else {
       warn_about(program);
       glibc = std::max(glibc, program.glibc);
       STOKER_TRY(md5_of_path(program.file).map([&](std::string digest) {

@@ -16,6 +16,7 @@ struct Order {
   std::vector<std::string> outputs;
   bool installed = false;  ///< The hosts have the program on their PATH.
   Bytes disk = gib(1);
+  Seconds deadline{7 * 86400};
   int queue = 4;  ///< Tasks that a host may hold, for each card or CPU.
 };
 

@@ -4,8 +4,7 @@
 
 namespace stoker::client::pack {
 
-std::string input_template(const Manifest& manifest, Bytes disk) {
-  constexpr int kWeek = 7 * 86400;
+std::string input_template(const Manifest& manifest, Bytes disk, Seconds deadline) {
   xml::Writer out{"input_template"};
   write_manifest(out, manifest);
   // Other jobs may have the same INPUT.
@@ -14,7 +13,9 @@ std::string input_template(const Manifest& manifest, Bytes disk) {
   out.add("open_name", manifest.wrapped ? kTaskFileName : "in").flag("copy_file").close();
   // Nobody knows how long a task takes. The server learns that, and the bound is never to be reached.
   out.add("rsc_fpops_est", "3.6e12").add("rsc_fpops_bound", "1e21").add("rsc_disk_bound", disk.count);
-  out.add("delay_bound", kWeek).add("min_quorum", 1).add("target_nresults", 1);
+  out.add("delay_bound", static_cast<std::int64_t>(deadline.count()))
+      .add("min_quorum", 1)
+      .add("target_nresults", 1);
   // A job whose host vanishes goes to another. One that fails gets a second try, which is the least possible.
   out.add("max_error_results", 1).add("max_total_results", 5).add("max_success_results", 5);
   return out.finish();

@@ -160,9 +160,11 @@ void bar_if_disk_is_used_up(std::vector<sched::FetchSource>& sources, HostRecord
 sched::FetchSource fetch_source_of(const Project& project) {
   const ProjectContext& context = project.context();
   Bar bar = bar_of(project);
+  const RequestReason reason = reason_to_contact(project);
   sched::FetchSource source{.project = context.id,
                             .barred_because = std::move(bar.because),
-                            .contacting = reason_to_contact(project) != RequestReason::kNone,
+                            .contacting = reason != RequestReason::kNone,
+                            .invited = reason == RequestReason::kProjectAsked,
                             .upload_due = project.tasks().upload_due(),
                             .barred_briefly = bar.brief,
                             .share_unknown = context.state.last_contact == Time{} &&

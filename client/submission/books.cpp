@@ -55,7 +55,7 @@ Result<std::vector<LocalTask>> Books::awaited(std::span<const Piece> pieces) {
 }
 
 Result<BatchPlan> Books::plan(const Batch& batch, std::span<const LocalTask> away) {
-  UnderWay known;
+  UnderWay known{.is_away = true};
   for (const LocalTask& row : away) known.begun.insert(row.name());
   known.is_queued = [&](const LocalTask& row) {
     return row.state == LocalTask::State::kPending && known.begun.contains(row.name());

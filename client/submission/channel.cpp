@@ -26,7 +26,9 @@ std::string short_line(std::string_view text) {
 }
 
 Channel::Channel(Loop& loop, std::string url, std::string key)
-    : http_(loop), url_(std::move(url)), key_(std::move(key)) {}
+    : http_(loop), url_(std::move(url)), key_(std::move(key)) {
+  if (const char* bundle = std::getenv("SSL_CERT_FILE")) http_.configure({.ca_bundle = bundle});
+}
 
 Failure Channel::fail_as(Trouble trouble, std::string_view words) {
   trouble_ = trouble;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "client/pack/folder.h"
 #include "client/protocol/url.h"
 #include "client/submission/travel_check.h"
 
@@ -45,8 +46,11 @@ Result<Admitted> Courier::admit() {
   for (const LocalTask& row : plan->wanted) {
     if (!in_pieces.contains(row.id)) fresh.push_back(&row);
   }
+  const Result<> fits = check_app_fits(app_, batch_);
+  app_fits_ = fits.has_value() && !batch_.request.keep;
   if (!fresh.empty()) {
-    STOKER_TRY(check_app_fits(app_, batch_));
+    STOKER_TRY(fits);
+    std::ranges::move(notes_on_app(app_, batch_), std::back_inserter(plan->admitted.notes));
     auto notes = sender_.check(fresh, false);
     STOKER_TRY(notes);
     std::ranges::move(*notes, std::back_inserter(plan->admitted.notes));
@@ -76,7 +80,7 @@ Result<> Courier::cut_pieces() {
   // After a power cut, an id must not stand for another task than its job does.
   if (!loose_.empty()) STOKER_TRY(books_.sync());
   while (!loose_.empty()) {
-    Piece piece{"stoker_" + random_hex().substr(0, 16), channel_.url(), app_.name};
+    Piece piece{"stoker_" + random_hex().substr(0, 16), channel_.url(), app_.name, app_.version()};
     auto end = loose_.begin();
     for (; end != loose_.end() && piece.tasks.size() < most_jobs_; ++end)
       piece.tasks[*end] = rows_.at(*end).folder;
@@ -126,13 +130,20 @@ Result<> Courier::send() {
   return {};
 }
 
-Result<> Courier::bring_back(const ServerJob& job, std::int64_t id) {
+Result<> Courier::bring_back(const Piece& piece, const ServerJob& job, std::int64_t id) {
   if (!path_exists(data_dir_ / kStoreName)) {
     return fail("{} has been moved or deleted; to carry on, give --out its new name",
                 batch_.request.out.native());
   }
-  const auto fetched = fetcher_.fetch(job);
+  auto fetched = fetcher_.fetch(job);
   STOKER_TRY(fetched);
+  // A server gives each job the newest version that it has when a host asks.
+  if (const int ran = fetched->version;
+      ran != 0 && piece.version != 0 && ran != piece.version && !(app_fits_ && ran == app_.version())) {
+    fetched->outcome.kind = Outcome::Kind::kFailed;
+    fetched->outcome.message = fmt::format("it was sent for version {} of the app, but ran under {}",
+                                           pack::version_text(piece.version), pack::version_text(ran));
+  }
   LocalTask row = rows_.at(id);
   const auto result = books_.deliver(row, *fetched, !job.was_cancelled());
   STOKER_TRY(result);
@@ -182,7 +193,7 @@ Result<bool> Courier::look_at(OpenPiece& piece) {
   if (!unwanted.empty()) STOKER_TRY(api_.abort_jobs(unwanted));
   STOKER_TRY(fetcher_.prepare(ended));
   for (std::size_t at = 0; at < ended.size() && goes_on_; ++at)
-    STOKER_TRY(bring_back(ended[at], ended_ids[at]));
+    STOKER_TRY(bring_back(piece, ended[at], ended_ids[at]));
   // A server whose database fails in the middle of an answer lists no jobs, so once is no proof.
   if (std::exchange(piece.lacked_jobs, !lacking.empty()) && !lacking.empty() && piece.sent) {
     STOKER_TRY(take_out(piece, lacking));

@@ -50,7 +50,7 @@ class Courier {
   [[nodiscard]] Result<> take_out(OpenPiece& piece, const std::vector<std::int64_t>& ids);
   /// True once the piece is closed.
   [[nodiscard]] Result<bool> look_at(OpenPiece& piece);
-  [[nodiscard]] Result<> bring_back(const ServerJob& job, std::int64_t id);
+  [[nodiscard]] Result<> bring_back(const Piece& piece, const ServerJob& job, std::int64_t id);
   [[nodiscard]] Result<> close(const Piece& piece, const std::optional<ServerBatch>& batch);
 
   Channel& channel_;
@@ -67,6 +67,7 @@ class Courier {
   std::set<std::int64_t> loose_;  ///< Those of `rows_` that are in no piece.
   std::size_t most_jobs_ = 200;   ///< In a piece.
   std::size_t on_hosts_ = 0;
+  bool app_fits_ = false;  ///< The server's version is a pack of the program that the rows stand for.
   bool goes_on_ = true;
 };
 

@@ -118,6 +118,7 @@ Result<> Fetcher::fetch_success(const ServerJob& job, Fetched& fetched) {
   auto run = inquiry_.run_of(job.good_instance);
   STOKER_TRY(run);
   fetched.outcome = {.ran_on = run->host, .run_time = run->time};
+  fetched.version = run->version;
   if (run->instance.empty()) {
     const auto instances = JobApi{channel_}.query_job(job.id);
     STOKER_TRY(instances);
@@ -130,7 +131,7 @@ Result<> Fetcher::fetch_success(const ServerJob& job, Fetched& fetched) {
   STOKER_TRY(make_folders(arrived));
   const auto whole = download(run->instance, arrived);
   STOKER_TRY(whole);
-  const Result<> laid = *whole ? lay_out(arrived, fetched) : fail("the server has deleted it");
+  Result<> laid = *whole ? lay_out(arrived, fetched) : fail("the server has deleted it");
   if (!laid && laid.error().shortage != Shortage::kNone) return laid;
   if (!laid) {
     fetched.outcome.kind = Outcome::Kind::kFailed;

@@ -11,8 +11,9 @@ namespace stoker::client::submission {
 
 struct Fetched {
   Outcome outcome;
-  Path logs;   ///< A folder with `stdout.txt` and `stderr.txt`.
-  Path files;  ///< A folder with all else that the task wrote.
+  Path logs;        ///< A folder with `stdout.txt` and `stderr.txt`.
+  Path files;       ///< A folder with all else that the task wrote.
+  int version = 0;  ///< Of the app that made them, if the server says.
 };
 
 class Fetcher {

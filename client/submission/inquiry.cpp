@@ -82,7 +82,8 @@ Result<Inquiry::Run> Inquiry::run_of(std::int64_t instance) {
   if (!statuses_.contains(instance)) STOKER_TRY(prepare({&instance, 1}));
   const xml::Element& status = statuses_[instance];
   return host_name(status.integer_of("hostid").value_or(0)).map([&](std::string host) {
-    return Run{status.text_of("name"), std::move(host), Seconds{status.real_of("elapsed_time").value_or(0)}};
+    return Run{status.text_of("name"), std::move(host), Seconds{status.real_of("elapsed_time").value_or(0)},
+               static_cast<int>(status.integer_of("app_version_num").value_or(0))};
   });
 }
 

@@ -25,6 +25,7 @@ class Inquiry {
     std::string instance;  ///< Its name. Empty if the server does not say.
     std::string host;      ///< "node3 (host 7)"
     Seconds time{};
+    int version = 0;
   };
 
   explicit Inquiry(Channel& channel) : channel_(channel) {}

@@ -17,6 +17,8 @@ struct ServerApp {
   xml::Element workunit;             ///< Of the input template.
 
   [[nodiscard]] bool is_wrapped() const { return manifest && manifest->wrapped; }
+  /// 0 if it is not known.
+  [[nodiscard]] int version() const { return manifest ? manifest->version : 0; }
 };
 
 /// BOINC's work unit. Each try at it, on some host, is an instance.

@@ -19,7 +19,8 @@ Result<std::vector<Piece>> PieceFiles::load() const {
     STOKER_TRY(text);
     const auto root = xml::parse(*text, file.native());
     if (!root) return fail("{} is damaged; delete it, and its tasks are sent anew", file.native());
-    Piece& piece = pieces.emplace_back(Piece{file.stem(), root->text_of("url"), root->text_of("app")});
+    Piece& piece = pieces.emplace_back(Piece{file.stem(), root->text_of("url"), root->text_of("app"),
+                                             static_cast<int>(root->integer_of("version").value_or(0))});
     for (const xml::Element* task : root->find_all("task"))
       piece.tasks[task->integer_of("id").value_or(0)] = xml::percent_decode(task->text_of("folder"));
   }
@@ -30,7 +31,7 @@ Result<std::vector<Piece>> PieceFiles::load() const {
 
 Result<> PieceFiles::save(const Piece& piece) const {
   xml::Writer out{"piece"};
-  out.add("url", piece.url).add("app", piece.app);
+  out.add("url", piece.url).add("app", piece.app).add("version", piece.version);
   for (const auto& [id, folder] : piece.tasks)
     out.open("task").add("id", id).add("folder", xml::percent_encode(folder)).close();
   if (!path_exists(folder_))

@@ -15,6 +15,7 @@ struct Piece {
   std::string name;  ///< Random, so that a copy of DIR cannot come upon the same.
   std::string url;
   std::string app;
+  int version = 0;                            ///< The app's, when the piece was cut.
   std::map<std::int64_t, std::string> tasks;  ///< LocalTask::folder, by LocalTask::id.
 
   [[nodiscard]] std::string job_name(std::int64_t task) const { return fmt::format("{}_{}", name, task); }

@@ -20,15 +20,42 @@ bool is_variable_name(const std::string& name) {
          !name.starts_with("stoker_");
 }
 
+Failure another_build_of(const Path& file) {
+  return fail(
+      "the server has another build of {}; run `stoker pack` again, and install that. To collect tasks that "
+      "are away first, add --keep",
+      file.native());
+}
+
 /// Either side may have only some of a folder's versions, through --class.
 Result<> check_same_build(const pack::Manifest& manifest, const Batch& batch) {
+  const std::string name = batch.request.program.filename();
+  if (!manifest.installed.empty() && manifest.installed != name)
+    return fail("that app runs {}, and not {}", short_line(manifest.installed), name);
   std::set<std::string> here;
   for (const LocalVersion& version : batch.app.versions)
     STOKER_TRY(pack::md5_of_path(version.program).map([&](std::string md5) { here.insert(std::move(md5)); }));
   const std::set<std::string> there{manifest.programs.begin(), manifest.programs.end()};
   if (std::ranges::includes(here, there) || std::ranges::includes(there, here)) return {};
-  return fail("the server has another build of {}; run `stoker pack` again, and install that",
-              batch.request.program.native());
+  return another_build_of(batch.request.program);
+}
+
+/// Empty if it is neither beside the program nor in the current folder.
+Path own_copy_of(const std::string& companion, const Batch& batch) {
+  for (const Path& folder : {batch.app.versions.front().program.parent_path(), Path{}}) {
+    if (pack::is_slot_name(companion) && path_exists(folder / companion)) return folder / companion;
+  }
+  return {};
+}
+
+Result<> check_same_companions(const pack::Manifest& manifest, const Batch& batch) {
+  for (const auto& [name, md5] : manifest.companions) {
+    const Path own = own_copy_of(name, batch);
+    const auto here = own.empty() ? md5 : pack::md5_of_path(own);
+    STOKER_TRY(here);
+    if (*here != md5) return another_build_of(own);
+  }
+  return {};
 }
 
 Result<> check_same_needs(const ServerApp& app, const Batch& batch) {
@@ -41,8 +68,7 @@ Result<> check_same_needs(const ServerApp& app, const Batch& batch) {
   if (app.manifest && app.manifest->needs == *digest) return {};
   return fail(
       "on a server, --class, --classes, --gpus, --video-memory and --cpus belong to the app, and {} was "
-      "packed "
-      "with others{}; leave them out here, or give the same to `stoker pack`",
+      "packed with others{}; leave them out here, or give the same to `stoker pack`",
       app.name, app.manifest ? fmt::format(" (class {})", short_line(app.manifest->classes)) : "");
 }
 
@@ -99,9 +125,24 @@ Result<ServerApp> find_app(Channel& channel, const std::string& name, const Batc
   return fail("cannot send work to {}: {}", url, words);
 }
 
+std::vector<std::string> notes_on_app(const ServerApp& app, const Batch& batch) {
+  std::vector<std::string> notes;
+  if (!app.manifest) return notes;
+  if (batch.request.sweep && batch.request.class_name.empty() && !app.manifest->uses_cards)
+    notes.push_back(fmt::format(
+        "{} was packed for CPUs, so its tasks get no card; for cards, pack it with --class cuda", app.name));
+  for (const auto& [name, md5] : app.manifest->companions) {
+    if (own_copy_of(name, batch).empty())
+      notes.push_back(fmt::format("the tasks get {} as it was packed; after a change to it, pack it again",
+                                  short_line(name)));
+  }
+  return notes;
+}
+
 Result<> check_app_fits(const ServerApp& app, const Batch& batch) {
   const BatchRequest& request = batch.request;
   if (app.manifest) STOKER_TRY(check_same_build(*app.manifest, batch));
+  if (app.manifest) STOKER_TRY(check_same_companions(*app.manifest, batch));
   STOKER_TRY(check_same_needs(app, batch));
   if (app.is_wrapped()) {
     if (app.manifest->uses_cards || !names_card_by(request, "device")) return {};

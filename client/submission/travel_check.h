@@ -15,4 +15,7 @@ namespace stoker::client::submission {
 /// Whether the app is a pack of this very program, and can take its arguments and options.
 [[nodiscard]] Result<> check_app_fits(const ServerApp& app, const Batch& batch);
 
+/// In which ways the app may not be what the user takes it for.
+[[nodiscard]] std::vector<std::string> notes_on_app(const ServerApp& app, const Batch& batch);
+
 }  // namespace stoker::client::submission

@@ -89,7 +89,8 @@ class RequestPlanner {
     if (source.refused[consumer.resource]) return Reason{Cause::kRefused};
     if (!source.barred_because.empty()) return Reason{Cause::kBarred, source.barred_because};
     if (source.upload_due && *source.upload_due < world_.clock.date()) return Reason{Cause::kUploadsLate};
-    if (const auto until = history_.backed_off_until(project.facts.id, consumer.id)) {
+    if (const auto until = history_.backed_off_until(project.facts.id, consumer.id);
+        until && !source.invited) {
       look_again_in(*until - world_.now());
       return Reason{.cause = Cause::kBackedOff, .until = world_.clock.date_of(*until)};
     }

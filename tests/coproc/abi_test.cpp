@@ -25,9 +25,10 @@ template <class T>
 std::size_t abi_shape() {
   if constexpr (std::is_pointer_v<T>) {
     return 1000 + abi_shape<std::remove_pointer_t<T>>();
-  } else if constexpr (std::is_void_v<T>) {
-    return 0;
-  } else if constexpr (requires { sizeof(T); }) {
+  } else if constexpr (requires {
+                         requires std::is_object_v<T>;
+                         sizeof(T);
+                       }) {
     return sizeof(T);
   } else {
     return 0;

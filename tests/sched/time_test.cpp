@@ -175,6 +175,8 @@ TEST(Fetch, AnEmptyAnswerIsBackedOffLongerEachTime) {
     rig.now += until - rig.date() + Seconds{0.01};
   }
   rig.scheduler.fetch_answered(rig.request(kP), {}, rig.moment());
+  EXPECT_FALSE(rig.request(kP, {{.project = kP, .contacting = true}}).wants_work());
+  EXPECT_TRUE(rig.request(kP, {{.project = kP, .contacting = true, .invited = true}}).wants_work());
   rig.scheduler.clear_fetch_backoff(kP);
   EXPECT_TRUE(rig.request(kP).wants_work());
 }

@@ -20,6 +20,7 @@ MERGES = [
     ("project.xml", ["boinc"], "app", "name"),
     ("plan_class_spec.xml", ["plan_classes"], "plan_class", "name"),
     ("config.xml", ["boinc", "daemons"], "daemon", "cmd"),
+    ("config.xml", ["boinc", "config"], "resend_lost_results", ""),
     ("config_aux.xml", ["config", "max_jobs_in_progress"], "app", "app_name"),
 ]
 

@@ -29,6 +29,10 @@ esac
 stoker_folder=$stoker_slot/result/files
 if says sweep; then
   stoker_folder=$stoker_slot/work
+  # NVIDIA's OpenCL hides cards as its CUDA does.
+  if [ "$stoker_api" = opencl ] && grep -q '<gpu_type>NVIDIA<' init_data.xml; then
+    stoker_api=cuda stoker_device=$(from_client gpu_device_num)
+  fi
   case $stoker_api in
     cpu) export CUDA_VISIBLE_DEVICES= ;;
     cuda)
@@ -58,7 +62,8 @@ make_way() {
   esac
 }
 
-place() { [ -e "$stoker_word" ] || ln "$1" "$stoker_word" 2> /dev/null || cp "$1" "$stoker_word"; }
+# A copy, since equal files travel as one, and a task that starts over must find each as it was sent.
+place() { [ -e "$stoker_word" ] || { cp "$1" stoker_part && mv stoker_part "$stoker_word"; }; }
 
 # What was packed with a sweep's program lies in the folder that it runs in, unless the task has brought its own.
 link_packed_files() {

@@ -291,8 +291,8 @@ TEST_F(Sweeps, ALinkMadeFromOutSurvivesAReplacement) {
 }
 
 TEST_F(Sweeps, WhatATaskLeavesRunningMayFinishOrFailsTheTask) {
-  desk_.script("app", R"((while [ "$(cut -d' ' -f3 /proc/$$/stat)" != Z ]; do sleep 0.01; done
-    [ "$1" = brief ] || sleep 600; echo whole > "$2/result") &)");
+  desk_.script("app", R"sh((while [ "$(cut -d' ' -f3 /proc/$$/stat)" != Z ]; do sleep 0.01; done
+    [ "$1" = brief ] || sleep 600; echo whole > "$2/result") &)sh");
   const Finished done = sweep({"--class", "cpu", "--set", "job=brief,long", "--", "./app", "{job}", "{out}"});
   EXPECT_EQ(desk_.read("r/job=brief/result"), "whole\n");
   EXPECT_THAT(listed(3), testing::ElementsAre("index,job,outcome", "1,brief,done", "2,long,failed"));

@@ -202,7 +202,7 @@ TEST_F(Calls, PlacedFilesJoinAtTheStart) {
   daemon.gui_rpc_port = 4000;
   data.write(kUrlFile, "\xef\xbb\xbf<acct_mgr>\r\n<!-- ours -->\r\n<url> " + site.server.url("am") +
                            " </url>\r\n<send_gui_rpc_info/></acct_mgr>");
-  data.write(kLoginFile, fmt::format("<acct_mgr_login><login>{}</login><password_hash>{}</password_hash>"
+  data.write(kLoginFile, fmt::format("<acct_mgr_login><login>{}</login><password_hash>{}  -</password_hash>"
                                      "</acct_mgr_login>",
                                      FakeManager::kLogin, FakeManager::kHash));
   ::chmod((data / kLoginFile).c_str(), 0644);

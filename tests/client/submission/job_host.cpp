@@ -24,7 +24,9 @@ JobEnd do_job(const Path& pack, const std::string& app, const std::string& comma
     const xml::Element task = parsed(slot / "job.xml").children.at(0);
     program = slot / task.text_of("application");
     line = task.text_of("command_line");
-    slot.write("init_data.xml", "<app_init_data>\n<gpu_device_num>1</gpu_device_num>\n</app_init_data>\n");
+    slot.write("init_data.xml",
+               "<app_init_data>\n<gpu_type>NVIDIA</gpu_type>\n<gpu_device_num>1</gpu_device_num>\n</"
+               "app_init_data>\n");
   }
   std::vector<std::string> words = client::protocol::split_command_line(line);
   words.insert(words.begin(), program);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/xml/percent.h"
 #include "base/xml/writer.h"
+#include "client/pack/folder.h"
 
 namespace stoker::test {
 namespace {
@@ -59,6 +60,9 @@ void JobServer::work(std::size_t most) {
   for (Job& job : jobs) {
     if (job.end || job.cancelled || most == 0) continue;
     job.end = do_job(pack_, app(), job.command_line, job.inputs);
+    job.version =
+        client::pack::read_version_number(list_folder(pack_ / "apps" / app()).at(0).filename().native())
+            .value();
     --most;
   }
 }
@@ -227,7 +231,7 @@ WebAnswer JobServer::answer_page(const WebRequest& request, const std::string& s
     const std::string ids = parameter(request, "ids");
     for (const std::string_view id : split(ids, ',')) {
       out.open("result").add("id", id).add("hostid", 7).add("name", jobs.at(index_of(id)).name + "_0");
-      out.add("elapsed_time", 12.5).close();
+      out.add("app_version_num", jobs.at(index_of(id)).version).add("elapsed_time", 12.5).close();
     }
     return xml_answer("", out.finish());
   }

@@ -19,6 +19,7 @@ class JobServer {
     std::map<std::string, std::string> inputs;
     std::optional<JobEnd> end;
     bool cancelled = false;
+    int version = 0;  ///< That which did it.
 
     [[nodiscard]] bool is_done() const { return end && end->status == 0; }
   };

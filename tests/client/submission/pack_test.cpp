@@ -111,6 +111,7 @@ TEST_F(Pack, IsMergedIntoAProjectOnceAndAChangeGetsTheNextVersion) {
   EXPECT_EQ(count("project/project.xml", "<name>job.sh<"), 2U) << "with the one in the comment";
   EXPECT_EQ(count("project/project.xml", "<min_version>101<"), 1U);
   EXPECT_EQ(count("project/config.xml", "<daemon>"), 2U);
+  EXPECT_EQ(count("project/config.xml", "<resend_lost_results>1<"), 1U);
   EXPECT_EQ(count("project/plan_class_spec.xml", "<plan_class>"), 2U);
   EXPECT_EQ(count("project/config_aux.xml", "<jobs>9<"), 2U);
   for (const char* file : {"project.xml", "config.xml", "config_aux.xml", "plan_class_spec.xml"})

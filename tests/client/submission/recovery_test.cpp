@@ -152,6 +152,52 @@ TEST_F(Recovery, AFileThatIsEditedMeanwhileOutdatesItsTask) {
   EXPECT_EQ(server.jobs[1].inputs["given_0"], "second");
 }
 
+TEST_F(Recovery, AResultOfAnotherBuildIsNotDone) {
+  server.hosts_work = false;
+  ASSERT_EQ(stoker(sweep("1", {"--detach"})).status, 0);
+  pack_script("true");
+  desk.script("job.sh", kWritesItsValue);
+  server.hosts_work = true;
+  const Finished mixed = stoker(sweep("1"));
+  EXPECT_EQ(mixed.status, 1);
+  EXPECT_THAT(mixed.out, HasSubstr("sent for version 1.00 of the app, but ran under 1.01"));
+}
+
+TEST_F(Recovery, KeepCollectsTasksThatAreAwayAfterAnEditButNotAsTheNewBuilds) {
+  server.hosts_work = false;
+  ASSERT_EQ(stoker(sweep("1", {"--detach"})).status, 0);
+  desk.script("job.sh", R"(echo new > "$1/out")");
+  server.hosts_work = true;
+  EXPECT_THAT(stoker(sweep("1")).err, HasSubstr("add --keep"));
+  EXPECT_THAT(stoker(sweep("1", {"--keep"})).out, HasSubstr("outdates 1 result"));
+  EXPECT_EQ(desk.read("r/n=1/out"), "1\n");
+  pack_script(R"(echo new > "$1/out")");
+  ASSERT_EQ(stoker(sweep("1")).status, 0);
+  EXPECT_EQ(desk.read("r/n=1/out"), "new\n");
+}
+
+TEST_F(Office, WhatWasPackedMustBeWhatTheUserHasNow) {
+  desk.write("lib.sh", "one");
+  pack_script(kWritesItsValue, {"--with", "lib.sh", "--deadline", "2h"});
+  EXPECT_THAT(desk.read("pack/templates/job.sh_in"), HasSubstr("<delay_bound>7200<"));
+  EXPECT_THAT(stoker(sweep("1", {"--dry-run"})).err,
+              testing::AllOf(HasSubstr("packed for CPUs"), HasSubstr("of class cpu")));
+  desk.write("lib.sh", "two");
+  EXPECT_THAT(stoker(sweep("1")).err, HasSubstr("of lib.sh; run `stoker pack` again"));
+  ASSERT_TRUE(remove_tree(desk / "lib.sh"));
+  EXPECT_THAT(stoker(sweep("1")).err, HasSubstr("get lib.sh as it was packed"));
+  ASSERT_EQ(stoker({"pack", "--out", "pack", "--wrapper", kLinkedApp, "--installed", "echo"}).status, 0);
+  EXPECT_THAT(stoker(far("sweep") + Words{"--app", "echo", "--again", "--", "true"}).err,
+              HasSubstr("runs echo, and not true"));
+}
+
+TEST_F(Office, EqualFilesStayApartAndAnOpenClSweepSeesOnlyItsCard) {
+  for (const char* name : {"a", "b"}) desk.write(name, "");
+  pack_script(R"(echo x >> a; cat b; echo "$CUDA_VISIBLE_DEVICES $3")", {"--class", "opencl"});
+  ASSERT_EQ(stoker(far("sweep") + Words{"--", "./job.sh", "a", "b", "{device}"}).status, 0);
+  EXPECT_EQ(desk.read("r/task/stdout.txt"), "1 0\n");
+}
+
 TEST_F(Recovery, HaltingCallsOffTheRest) {
   pack_script("exit 1");
   server.hosts_work = false;
