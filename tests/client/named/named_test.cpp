@@ -215,7 +215,7 @@ TEST_F(Named, AWaitFailsIfAnEditHasOutdatedAResultUntilThatIsRedoneOrKept) {
   EXPECT_EQ(waited.status, 1);
   EXPECT_THAT(waited.err, HasSubstr("/a has changed since the batch was submitted, which outdates 1 result"));
   EXPECT_EQ(batch({"retry", "r"}).status, 1);
-  desk.write("b", "edited too");
+  desk.write("b", "d");
   EXPECT_THAT(batch({"wait", "r"}).err, HasSubstr("outdates 2 results"));
 
   ASSERT_EQ(submit(both + Words{"--keep"}).status, 0);

@@ -183,7 +183,7 @@ TEST_F(Office, WhatWasPackedMustBeWhatTheUserHasNow) {
   EXPECT_THAT(stoker(sweep("1", {"--dry-run"})).err,
               testing::AllOf(HasSubstr("packed for CPUs"), HasSubstr("of class cpu")));
   desk.write("lib.sh", "two");
-  EXPECT_THAT(stoker(sweep("1")).err, HasSubstr("of lib.sh; run `stoker pack` again"));
+  EXPECT_THAT(stoker(sweep("1")).err, HasSubstr("/lib.sh; run `stoker pack` again"));
   ASSERT_TRUE(remove_tree(desk / "lib.sh"));
   EXPECT_THAT(stoker(sweep("1")).err, HasSubstr("get lib.sh as it was packed"));
   ASSERT_EQ(stoker({"pack", "--out", "pack", "--wrapper", kLinkedApp, "--installed", "echo"}).status, 0);

@@ -171,7 +171,7 @@ def main() -> None:
         write_run(programs, Path(scratch, "run"))
         # Passwords, and what describes this machine.
         left_out = shutil.ignore_patterns("*.cfg", "boinc_socket", "lockfile", "init_data.xml", "master_*.xml",
-                                          "sched_re*.xml", "stdoutdae.txt")
+                                          "sched_re*.xml", "stdoutdae.txt", "history.db*", "job_log_*")
         shutil.copytree(scratch, fixture, symlinks=True, ignore=left_out)
 
 
