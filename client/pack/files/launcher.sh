@@ -102,7 +102,12 @@ run_task() {
 }
 
 stoker_status=0
-(run_task) < /dev/null >> result/stdout.txt 2>> result/stderr.txt || stoker_status=$?
+(flock -s 9 && run_task) 9> held < /dev/null >> result/stdout.txt 2>> result/stderr.txt || stoker_status=$?
+# What a script has left running holds that lock too, and may still be writing.
+if [ "$stoker_status" -eq 0 ] && ! flock -w 10 held true; then
+  echo "stoker: it left processes running for more than 10 s; have the program wait for them, or end them" >> result/stderr.txt
+  ! says sweep || stoker_status=1
+fi
 
 # After a failure a client stops work for a minute or more, so the program's own failures go back as results.
 # Only one that could not start, or was killed, may be this host's fault and do better on another.

@@ -56,6 +56,12 @@ TEST_F(Travel, ATaskIsToldOfItsCardAsItIsLocally) {
   EXPECT_EQ(desk.read("r/n=1/stdout.txt"), "cuda:0 1 [1]\npacked\n");
 }
 
+TEST_F(Travel, WhatAScriptLeavesRunningMayFinish) {
+  pack_script(R"((while kill -0 $$ 2> /dev/null; do sleep 0.05; done; echo whole > "$1/out") &)");
+  ASSERT_EQ(stoker(sweep("1")).status, 0);
+  EXPECT_EQ(desk.read("r/n=1/out"), "whole\n");
+}
+
 TEST_F(Travel, ALinkedAppGoesAsItIs) {
   ASSERT_EQ(stoker({"pack", "--out", "pack", kLinkedApp}).status, 0);
   const Scratch steering;
