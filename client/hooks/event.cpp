@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 
+#include "base/machine_name.h"
 #include "base/printable.h"
 #include "base/xml/characters.h"
 
@@ -17,16 +17,10 @@ std::string as_value(std::string_view text) {
   return one_line(xml::with_valid_characters(text.substr(0, kLongestValue)));
 }
 
-std::string own_host_name() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 }  // namespace
 
 Detached process_for(const config::HookSettings& hook, const Event& event, const Path& data_dir) {
-  const std::string host = own_host_name();
+  const std::string host = machine_name();
   // It begins with our own word, so that no program takes it for an option or a file's name.
   const std::string message = as_value(fmt::format("Stoker on {}: {}", host, event.message));
   Detached process{.argv = {hook.command}, .folder = data_dir};
