@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <thread>
@@ -18,7 +19,6 @@ constexpr const char* kBoincDir = "/var/lib/boinc-client";
 
 constexpr Seconds kBetweenTries{0.02};
 constexpr Seconds kTimeToConnect{10};
-constexpr Seconds kLongestSilence{60};
 
 bool answers_in(const Path& data_dir) { return open_unix_socket(data_dir, SocketRole::kConnect).has_value(); }
 
@@ -55,27 +55,35 @@ Path find_data_dir(const std::string& given) {
   return taken_over && !answers_in(kServiceDir) ? kBoincDir : kServiceDir;
 }
 
-Result<Caller> Caller::connect(const Path& data_dir, Seconds patience) {
+Caller::Caller(Wording wording, UniqueFd socket, Seconds silence)
+    : wording_(std::move(wording)), socket_(std::move(socket)), silence_(silence) {
+  limit_waits(socket_, silence);
+}
+
+Result<Caller> Caller::connect(const Path& data_dir, Seconds patience, Seconds silence) {
   auto socket = keep_trying(patience, [&] { return open_unix_socket(data_dir, SocketRole::kConnect); });
   if (!socket) return no_daemon(data_dir, socket.error());
   Caller caller{{"the stokerd in " + data_dir.native(), "its log may say why",
                  "does not let this user do that; use sudo, or run the command as the daemon's user"},
-                std::move(*socket)};
+                std::move(*socket),
+                silence};
   auto secret = read_password(data_dir / kOwnerKeyName);
   if (!secret) secret = read_password(data_dir / kPasswordName);
   if (secret) STOKER_TRY(caller.log_in(*secret));  // Reports are open to any local user.
   return caller;
 }
 
-Result<Caller> Caller::connect(const RemoteHost& host, Seconds patience) {
-  auto socket = keep_trying(patience, [&] { return open_tcp_socket(host, kTimeToConnect, kLongestSilence); });
+Result<Caller> Caller::connect(const RemoteHost& host, Seconds patience, Seconds silence) {
+  auto socket =
+      keep_trying(patience, [&] { return open_tcp_socket(host, std::min(kTimeToConnect, silence)); });
   STOKER_TRY(socket);
   Caller caller{
       {"the daemon on " + to_string(host),
        "its remote_hosts.cfg must list this machine, and its log may say more",
        fmt::format("needs its password; copy its {} to {}, or name such a copy with --password-file",
                    kPasswordName, password_file_of(host).native())},
-      std::move(*socket)};
+      std::move(*socket),
+      silence};
   if (!host.password) return caller;
   caller.wording_.if_refused =
       fmt::format("has refused the password; it takes the first line of its {}", kPasswordName);
@@ -104,7 +112,7 @@ Result<std::string> Caller::exchange(std::string_view operation) {
     std::array<char, 65536> block;
     const ssize_t size = TEMP_FAILURE_RETRY(::recv(socket_.get(), block.data(), block.size(), 0));
     if (size < 0 && errno == EAGAIN)
-      return fail("{} has not answered for {}", wording_.peer, stoker::to_string(kLongestSilence));
+      return fail("{} has not answered for {}", wording_.peer, stoker::to_string(silence_));
     if (size <= 0) return fail("{} hung up; {}", wording_.peer, wording_.if_hung_up);
     text.append(block.data(), static_cast<std::size_t>(size));
     if (text.front() != '<') return fail("{} does not speak GUI RPC; is that its port?", wording_.peer);

@@ -14,6 +14,9 @@ namespace stoker::client::rpc {
 constexpr const char* kDirHelp =
     "The daemon's data directory (default: $STOKER_DIR, else this folder if it is one, else the service's)";
 
+/// How long a daemon on another host may leave a call unanswered.
+constexpr Seconds kLongestSilence{60};
+
 /// The data directory that `--dir` stands for when it is `given` so, or is empty.
 [[nodiscard]] Path find_data_dir(const std::string& given);
 
@@ -21,9 +24,12 @@ class Caller {
  public:
   /// Connects, and logs in with the stronger of the two passwords that this user can read. In a script,
   /// the line before may have started the daemon, which therefore gets `patience` to open its socket.
-  [[nodiscard]] static Result<Caller> connect(const Path& data_dir, Seconds patience = Seconds{1});
+  /// A call fails after `silence` without an answer; zero is no limit.
+  [[nodiscard]] static Result<Caller> connect(const Path& data_dir, Seconds patience = Seconds{1},
+                                              Seconds silence = {});
   /// The same over TCP. Without a password it does not log in.
-  [[nodiscard]] static Result<Caller> connect(const RemoteHost& host, Seconds patience = {});
+  [[nodiscard]] static Result<Caller> connect(const RemoteHost& host, Seconds patience = {},
+                                              Seconds silence = kLongestSilence);
 
   /// Sends one operation's element, and returns `boinc_gui_rpc_reply`. A refusal or `<error>` is an error.
   [[nodiscard]] Result<xml::Element> call(std::string_view operation);
@@ -41,11 +47,12 @@ class Caller {
     std::string if_refused;
   };
 
-  Caller(Wording wording, UniqueFd socket) : wording_(std::move(wording)), socket_(std::move(socket)) {}
+  Caller(Wording wording, UniqueFd socket, Seconds silence);
   [[nodiscard]] Result<> log_in(const std::string& secret);
 
   Wording wording_;
   UniqueFd socket_;
+  Seconds silence_;
 };
 
 }  // namespace stoker::client::rpc

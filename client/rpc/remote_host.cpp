@@ -15,13 +15,6 @@ namespace {
 
 constexpr int kHighestPort = 65535;
 
-void limit_waits(const UniqueFd& socket, Seconds most) {
-  const auto micros = std::chrono::duration_cast<std::chrono::microseconds>(most).count();
-  const timeval limit{.tv_sec = micros / 1'000'000, .tv_usec = micros % 1'000'000};
-  for (const int way : {SO_SNDTIMEO, SO_RCVTIMEO})
-    ::setsockopt(socket.get(), SOL_SOCKET, way, &limit, sizeof limit);
-}
-
 Result<std::optional<std::string>> password_from(const Path& file) {
   const auto line = read_password(file);
   STOKER_TRY(line);
@@ -57,7 +50,15 @@ std::string to_string(const RemoteHost& host) {
 }
 
 Path password_file_of(const RemoteHost& host) {
-  return user_config_folder().value_or("/.config/stoker") / "passwords" / to_string(host);
+  const Path folder = user_config_folder().value_or("/.config/stoker") / "passwords";
+  Path usual = folder / to_string(host);
+  if (path_exists(usual)) return usual;
+  for (const Path& file : list_folder(folder)) {
+    if (parse_host(file.filename().native()).map([](const auto& named) { return to_string(named); }) ==
+        to_string(host))
+      return file;
+  }
+  return usual;
 }
 
 Result<std::optional<std::string>> find_password(const RemoteHost& host, const Path& given_file) {
@@ -69,7 +70,14 @@ Result<std::optional<std::string>> find_password(const RemoteHost& host, const P
   return std::nullopt;
 }
 
-Result<UniqueFd> open_tcp_socket(const RemoteHost& host, Seconds patience, Seconds silence) {
+void limit_waits(const UniqueFd& socket, Seconds most) {
+  const auto micros = std::chrono::duration_cast<std::chrono::microseconds>(most).count();
+  const timeval limit{.tv_sec = micros / 1'000'000, .tv_usec = micros % 1'000'000};
+  for (const int way : {SO_SNDTIMEO, SO_RCVTIMEO})
+    ::setsockopt(socket.get(), SOL_SOCKET, way, &limit, sizeof limit);
+}
+
+Result<UniqueFd> open_tcp_socket(const RemoteHost& host, Seconds patience) {
   const addrinfo wanted{.ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
   const int status = ::getaddrinfo(host.name.c_str(), std::to_string(host.port).c_str(), &wanted, &first);
@@ -82,10 +90,7 @@ Result<UniqueFd> open_tcp_socket(const RemoteHost& host, Seconds patience, Secon
       if (found->ai_family != family) continue;
       UniqueFd socket{::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
       if (socket) limit_waits(socket, patience);
-      if (socket && ::connect(socket.get(), found->ai_addr, found->ai_addrlen) == 0) {
-        limit_waits(socket, silence);
-        return socket;
-      }
+      if (socket && ::connect(socket.get(), found->ai_addr, found->ai_addrlen) == 0) return socket;
       if (cause == 0) cause = errno == EINPROGRESS ? ETIMEDOUT : errno;
     }
   }

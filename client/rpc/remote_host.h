@@ -26,13 +26,15 @@ struct RemoteHost {
 /// The same form, without the usual port.
 [[nodiscard]] std::string to_string(const RemoteHost& host);
 
-/// Where this user keeps the host's password: `~/.config/stoker/passwords/HOST`.
+/// Where this user keeps the host's password: `~/.config/stoker/passwords/HOST`, however that is spelt.
 [[nodiscard]] Path password_file_of(const RemoteHost& host);
 /// From `given_file` unless that is empty, else from the environment, else from password_file_of().
 [[nodiscard]] Result<std::optional<std::string>> find_password(const RemoteHost& host,
                                                                const Path& given_file);
 
-/// A blocking socket. Connecting may take `patience` for each address, and later calls `silence` each.
-[[nodiscard]] Result<UniqueFd> open_tcp_socket(const RemoteHost& host, Seconds patience, Seconds silence);
+/// Each call on a blocking socket then fails after `most`. Zero is no limit.
+void limit_waits(const UniqueFd& socket, Seconds most);
+/// A blocking socket. Connecting may take `patience` for each address.
+[[nodiscard]] Result<UniqueFd> open_tcp_socket(const RemoteHost& host, Seconds patience);
 
 }  // namespace stoker::client::rpc

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/machine_name.h"
 #include "base/text.h"
 #include "base/xml/characters.h"
-#include "client/web/http/server.h"
 
 namespace stoker::client::web {
 namespace {
@@ -36,7 +36,9 @@ Result<Address> remote_address(const std::string& typed) {
 WebFlags usual_daemons() {
   WebFlags flags;
   for (const Path& file : list_folder(rpc::password_file_of({"any"}).parent_path())) {
-    if (rpc::parse_host(file.filename().native())) flags.hosts.push_back(file.filename());
+    const auto host = rpc::parse_host(file.filename().native());
+    if (host && std::ranges::count(flags.hosts, to_string(*host)) == 0)
+      flags.hosts.push_back(to_string(*host));
   }
   std::ranges::sort(flags.hosts);
   const Path dir = rpc::find_data_dir("");
@@ -54,13 +56,13 @@ std::string Address::where() const {
   return dir != nullptr ? dir->native() : to_string(std::get<rpc::RemoteHost>(place));
 }
 
-Result<rpc::Caller> Address::connect() const {
-  if (const auto* dir = std::get_if<Path>(&place)) return rpc::Caller::connect(*dir, Seconds{});
+Result<rpc::Caller> Address::connect(Seconds silence) const {
+  if (const auto* dir = std::get_if<Path>(&place)) return rpc::Caller::connect(*dir, Seconds{}, silence);
   rpc::RemoteHost host = std::get<rpc::RemoteHost>(place);
   const auto password = rpc::find_password(host, {});
   STOKER_TRY(password);
   host.password = *password;
-  return rpc::Caller::connect(host);
+  return rpc::Caller::connect(host, Seconds{}, silence);
 }
 
 Result<xml::Element> ask(rpc::Caller& daemon, std::string_view operation) {

@@ -8,6 +8,10 @@
 
 namespace stoker::client::web {
 
+/// How long a page's request may wait for a host, unless it is an order. A browser has six connections to a
+/// server, and those that wait for one host hold up the news of all.
+constexpr Seconds kLongestLook{8};
+
 struct Address {
   std::string name;  ///< What the page calls the host. No two have the same.
   std::variant<Path, rpc::RemoteHost> place;
@@ -15,7 +19,7 @@ struct Address {
   /// The data directory, or "rig1:31417".
   [[nodiscard]] std::string where() const;
   /// Reads the password afresh, so that one which is put right needs no restart.
-  [[nodiscard]] Result<rpc::Caller> connect() const;
+  [[nodiscard]] Result<rpc::Caller> connect(Seconds silence = rpc::kLongestSilence) const;
 };
 
 /// The one element of the reply.

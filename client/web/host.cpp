@@ -29,9 +29,11 @@ void Host::write_status(xml::Writer& out, Instant now) {
 }
 
 Result<> Host::check_up() {
-  const std::string problem = watcher_.latest().problem;
-  if (problem.empty()) return {};
-  return fail("{} is down: {}", address_.name, problem);
+  const Sighting sighting = watcher_.latest();
+  if (!sighting.problem.empty()) return fail("{} is down: {}", address_.name, sighting.problem);
+  if (sighting.silent_for > kLongestLook)
+    return fail("{} has not answered for {}", address_.name, to_string(sighting.silent_for));
+  return {};
 }
 
 Result<std::string> Host::list_page(const ListKind& kind, const Pairs& arguments) {

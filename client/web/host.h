@@ -19,7 +19,7 @@ class Host {
   void want_status(Instant now);
   void write_status(xml::Writer& out, Instant now);
 
-  /// An error while the host is down, so that no request waits for it.
+  /// An error while the host is down or silent, so that no request waits for it.
   [[nodiscard]] Result<> check_up();
   [[nodiscard]] Result<std::string> list_page(const ListKind& kind, const Pairs& arguments);
   /// What was fetched so far is out of date.

@@ -46,6 +46,8 @@ Result<std::shared_ptr<const Table>> ListCache::look(Instant changed) {
   lock.unlock();
   if (latest && coming.wait_for(begins ? kWaitForNewList : Seconds{}) != std::future_status::ready)
     return latest->table;
+  if (coming.wait_for(kLongestLook) != std::future_status::ready)
+    return fail("{} has not answered for {}", address_.name, to_string(kLongestLook));
   return coming.get().table;
 }
 

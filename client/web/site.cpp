@@ -117,7 +117,8 @@ Response Site::ask_host(const Request& request, std::string_view name, const Vis
   if (host == hosts_.end()) return refusal(Status::kNotFound, fmt::format("there is no host \"{}\"", wanted));
   if (const Result<> up = host->check_up(); !up) return reply_of(fail(up.error()));
   if (relay == nullptr) return reply_of(host->list_page(*kind, request.arguments));
-  const auto reply = host->address().connect().and_then(
+  const Seconds silence = need == Need::kSteering ? rpc::kLongestSilence : kLongestLook;
+  const auto reply = host->address().connect(silence).and_then(
       [&](rpc::Caller daemon) { return relay->run(daemon, request.arguments); });
   if (need == Need::kSteering) host->note_change();
   return reply_of(reply);

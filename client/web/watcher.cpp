@@ -57,7 +57,8 @@ Sighting Watcher::latest() {
 
 Sighting Watcher::sighting() const {
   Sighting told = sighting_;
-  if (told.problem.empty() && calling_since_ && uptime_now() - *calling_since_ > kLongestCall)
+  if (calling_since_) told.silent_for = uptime_now() - *calling_since_;
+  if (told.problem.empty() && told.silent_for > kLongestCall)
     told.problem = "it has stopped answering; the machine may be asleep, frozen or off the network";
   return told;
 }

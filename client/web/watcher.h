@@ -14,7 +14,8 @@
 namespace stoker::client::web {
 
 struct Sighting {
-  std::string problem;  ///< Why it counts as down. Empty if it is up.
+  std::string problem;   ///< Why it counts as down. Empty if it is up.
+  Seconds silent_for{};  ///< How long the call that is under way has waited.
   std::optional<Time> last_seen;
   std::string reports;  ///< The latest `<status>` and `<notices>`, also of a host that is down by now.
 };

@@ -6,8 +6,8 @@
 #include <netdb.h>
 
 #include <array>
-#include <climits>
 
+#include "base/machine_name.h"
 #include "base/text.h"
 #include "base/unique_fd.h"
 
@@ -166,12 +166,6 @@ bool is_loopback_name(const std::string& name) {
   if (::inet_pton(AF_INET, name.c_str(), &address) == 1)
     return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
   return name == "::1" || lower_case(name) == "localhost";
-}
-
-std::string machine_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 }  // namespace stoker::client::web

@@ -34,6 +34,4 @@ class HttpServer {
 /// Whether `name`, which has no port and no brackets, can only mean this machine.
 [[nodiscard]] bool is_loopback_name(const std::string& name);
 
-[[nodiscard]] std::string machine_name();
-
 }  // namespace stoker::client::web

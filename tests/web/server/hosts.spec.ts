@@ -46,3 +46,14 @@ test("since when a host is down outlasts the server", async ({ desk }) => {
   await expect.poll(() => overview(second)).toContain("<status>");
   expect(await overview(second)).not.toContain("<problem>");
 });
+
+test("no look waits for a host that hangs", async ({ desk }) => {
+  const host = await Host.withCards(desk, "attic");
+  const site = await Site.start(desk, [host]);
+  await expect.poll(() => overview(site)).toContain("<status>");
+  host.freeze();
+  const answers = await Promise.all(
+    ["stoker_history", "tasks"].map((name) => site.ask(`api/${name}?host=attic`)),
+  );
+  for (const { text } of answers) expect(text).toMatch(/has not answered for|has stopped answering/);
+});

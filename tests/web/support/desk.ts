@@ -23,6 +23,10 @@ export class Running {
     }
   }
 
+  signal(signal: NodeJS.Signals) {
+    this.child.kill(signal);
+  }
+
   /** Returns its exit status. */
   async stop(): Promise<number | null> {
     this.child.kill();

@@ -1,5 +1,6 @@
 // A real stokerd with simulated cards.
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
@@ -25,11 +26,15 @@ export class Host {
     name: string,
     rig = "one-nvidia",
     variables: Variables = {},
+    ofEachCard: object = {},
   ): Promise<Host> {
+    const described = JSON.parse(readFileSync(`${tests}/simgpu/rigs/${rig}.json`, "utf8"));
+    for (const card of described.cards) Object.assign(card, ofEachCard);
+    desk.write(`${name}.json`, JSON.stringify(described));
     const words = [
       "install",
       `${process.env.BUILD}/simgpu`,
-      `${tests}/simgpu/rigs/${rig}.json`,
+      desk.path(`${name}.json`),
       desk.path(`${name}-rig`),
     ];
     const lines = await desk.run(process.env.PYTHON ?? "", ["-B", "-m", "simgpu", ...words], {
@@ -51,6 +56,12 @@ export class Host {
 
   async stop() {
     await this.daemon?.stop();
+  }
+
+  /** Until the test ends it takes connections, and answers none. */
+  freeze() {
+    this.daemon?.signal("SIGSTOP");
+    this.desk.atEnd(() => this.daemon?.signal("SIGCONT"));
   }
 
   stoker(command: string, ...words: string[]): Promise<string> {
