@@ -1,8 +1,6 @@
 #include "client/cli/attach.h"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "base/text.h"
 #include "client/cli/daemon_flags.h"
@@ -13,9 +11,6 @@
 namespace stoker::client {
 namespace {
 
-constexpr std::chrono::milliseconds kBetweenPolls{100};
-constexpr int kPollsForContact = 600;
-
 struct ProjectArguments : DaemonFlags {
   std::string project;
   std::string key;
@@ -24,13 +19,6 @@ struct ProjectArguments : DaemonFlags {
   bool discard = false;
   bool json = false;
 };
-
-/// A server's words must not steer the terminal.
-std::string without_controls(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' '; }, ' ');
-  return text;
-}
 
 Result<std::string> find_account_key(rpc::Caller& daemon, const ProjectArguments& given,
                                      const rpc::ProjectSite& site) {
@@ -45,39 +33,22 @@ Result<std::string> find_account_key(rpc::Caller& daemon, const ProjectArguments
 /// Waits for the contact that has been asked for, and says how it went.
 Result<int> report_contact(rpc::Caller& daemon, const std::string& url, const ProjectArguments& given,
                            std::string_view done) {
-  const auto over = [](const xml::Element& project) {
-    const bool tried = project.real_of("last_rpc_time") > 0 || project.integer_of("nrpc_failures") > 0;
-    return tried && project.integer_of("sched_rpc_pending") != 1 &&
-           !project.flag_of("scheduler_rpc_in_progress");
-  };
-  auto project = find_project_record(daemon, url);
-  for (int poll = 0; project && !over(*project) && poll < kPollsForContact; ++poll) {
-    std::this_thread::sleep_for(kBetweenPolls);
-    project = find_project_record(daemon, url);
-  }
-  STOKER_TRY(project);
-  const std::string trouble =
-      over(*project) ? without_controls(project->text_of("stoker_trouble")) : "no answer yet";
-  const std::string name = without_controls(project->text_of("project_name"));
-  const std::string user = without_controls(project->text_of("user_name"));
-  const auto tasks = static_cast<std::size_t>(project->integer_of("stoker_tasks").value_or(0));
-  const bool failed = !over(*project) || project->integer_of("nrpc_failures") > 0;
-  const bool known = project->integer_of("hostid") > 0;
+  const auto contact = rpc::await_contact(daemon, url);
+  STOKER_TRY(contact);
+  const bool accepted = contact->failure.empty();
   if (given.json) {
-    const nlohmann::ordered_json report{
-        {"url", project->text_of("master_url")}, {"name", name},   {"user", user},
-        {"contacted", known && !failed},         {"tasks", tasks}, {"message", trouble}};
+    const nlohmann::ordered_json report{{"url", contact->url},     {"name", contact->name},
+                                        {"user", contact->user},   {"contacted", accepted},
+                                        {"tasks", contact->tasks}, {"message", contact->message}};
     fmt::print("{}\n", report.dump());
-  } else if (failed) {
-    fmt::print("Cannot reach {}: {}. The daemon keeps trying.\n", name, trouble);
-  } else if (!known) {
-    fmt::print("{} has not accepted this host: {}\nIf the key is wrong, attach again with the right one.\n",
-               name, trouble);
+  } else if (!accepted) {
+    fmt::print("{}\n", contact->failure);
   } else {
-    fmt::print("{} {}{}; {} here.\n", done, name, user.empty() ? "" : " as " + user, count_of(tasks, "task"));
-    if (!trouble.empty()) fmt::print("The project says: {}\n", trouble);
+    fmt::print("{} {}{}; {} here.\n", done, contact->name,
+               contact->user.empty() ? "" : " as " + contact->user, count_of(contact->tasks, "task"));
+    if (!contact->message.empty()) fmt::print("The project says: {}\n", contact->message);
   }
-  return known && !failed ? 0 : 1;
+  return accepted ? 0 : 1;
 }
 
 Result<int> attach_project(rpc::Caller& daemon, const ProjectArguments& given) {
@@ -101,7 +72,7 @@ Result<int> detach_project(rpc::Caller& daemon, const ProjectArguments& given) {
   if (given.when_done && given.discard) return fail("give --when-done or --discard, not both");
   const auto project = find_project_record(daemon, given.project);
   STOKER_TRY(project);
-  const std::string name = without_controls(project->text_of("project_name"));
+  const std::string name = project->text_of("project_name");
   const auto tasks = static_cast<std::size_t>(project->integer_of("stoker_tasks").value_or(0));
   if (project->flag_of("attached_via_acct_mgr")) {
     return fail(

@@ -1,14 +1,11 @@
 // `stoker manager`: show, join, synchronise with and leave an account manager.
 #include "client/cli/manager.h"
 
-#include <thread>
-
 #include "base/text.h"
-#include "base/xml/writer.h"
 #include "client/cli/prompt.h"
 #include "client/cli/report.h"
 #include "client/cli/report_json.h"
-#include "client/protocol/web.h"
+#include "client/rpc/joining/joining.h"
 
 namespace stoker::client {
 namespace {
@@ -47,60 +44,45 @@ Result<int> show_manager(rpc::Caller& /*daemon*/, const ManagerFlags& flags, con
   return 0;
 }
 
-/// Has the daemon call the manager. Returns why that failed, or nothing.
-Result<std::string> call_manager(rpc::Caller& daemon, const std::string& operation) {
-  constexpr int kUnderWay = -204;
-  STOKER_TRY(daemon.call(operation));
-  for (;; std::this_thread::sleep_for(std::chrono::milliseconds{50})) {
-    const auto poll = fetch_report(daemon, "<acct_mgr_rpc_poll/>");
-    STOKER_TRY(poll);
-    if (poll->integer_of("error_num") != kUnderWay) return poll->text_of("message");
-  }
-}
-
 Result<int> call_and_report(rpc::Caller& daemon, const ManagerFlags& flags, const std::string& operation,
                             std::string_view done, std::string_view failed) {
-  const auto failure = call_manager(daemon, operation);
-  STOKER_TRY(failure);
+  STOKER_TRY(daemon.call(operation));
+  const auto answer = rpc::await_answer(daemon, rpc::kManagerOperation);
   auto report = fetch_report(daemon, kManagerReport);
   STOKER_TRY(report);
   std::string text =
-      failure->empty() ? manager_text(done, *report) : fmt::format("{}: {}\n", failed, *failure);
+      answer ? manager_text(done, *report) : fmt::format("{}: {}\n", failed, answer.error().message);
   for (const xml::Element* message : report->find_all("messages"))
     text += fmt::format("The manager says: {}\n", message->text);
   for (const xml::Element* fault : report->find_all("faults")) text += fault->text + '\n';
   // The daemon keeps no trace of a join that has failed.
-  if (!failure->empty()) report->children.insert(report->children.begin(), {"trouble", *failure});
+  if (!answer) report->children.insert(report->children.begin(), {"trouble", answer.error().message});
   print_now(flags.json ? report_json(ReportKind::kManager, *report) : text);
-  return failure->empty() && report->find("faults") == nullptr ? 0 : 1;
+  return answer && report->find("faults") == nullptr ? 0 : 1;
 }
 
 Result<int> join_manager(rpc::Caller& daemon, const ManagerFlags& flags, const xml::Element& before) {
-  std::string url{trim(flags.url)};
+  const std::string url{trim(flags.url)};
   if (url.empty()) return fail("name the account manager by its URL");
-  // The password's hash is as good as the password.
-  if (url.find("://") == std::string::npos) url = "https://" + url;
   const std::string login{
       trim(flags.login.empty() ? ask_user("E-mail address or user name", false) : flags.login)};
   if (login.empty()) return fail("name the account with --login NAME");
   const std::string password = ask_user(fmt::format("Password of {}", login), true);
   if (password.empty()) return fail("no password was given; type it when asked, or pipe it in");
-  xml::Writer call{"acct_mgr_rpc"};
-  call.add("url", url).add("name", login).add("password", "hash:" + protocol::password_hash(login, password));
-  auto status = call_and_report(daemon, flags, call.finish(), "Joined", "Cannot join " + url);
+  auto status =
+      call_and_report(daemon, flags, rpc::join_order(url, login, password), "Joined", "Cannot join " + url);
   if (status || !status.error().message.ends_with("detach first")) return status;
   return fail("this host follows {}; run `stoker manager leave` first", before.text_of("name"));
 }
 
 Result<int> synchronise_manager(rpc::Caller& daemon, const ManagerFlags& flags, const xml::Element& before) {
   if (!before.flag_of("joined")) return fail("no account manager is followed; run `stoker manager join URL`");
-  return call_and_report(daemon, flags, "<acct_mgr_rpc><use_config_file/></acct_mgr_rpc>",
-                         "Synchronised with", "Cannot synchronise with " + before.text_of("name"));
+  return call_and_report(daemon, flags, rpc::kSynchroniseOrder, "Synchronised with",
+                         "Cannot synchronise with " + before.text_of("name"));
 }
 
 Result<int> leave_manager(rpc::Caller& daemon, const ManagerFlags& flags, const xml::Element& before) {
-  STOKER_TRY(
-      daemon.call(xml::Writer{"acct_mgr_rpc"}.add("url", "").add("name", "").add("password", "").finish()));
+  STOKER_TRY(daemon.call(rpc::kLeaveOrder));
   if (flags.json || before.text_of("name").empty()) {
     return fetch_report(daemon, kManagerReport).and_then([&](const xml::Element& after) {
       return show_manager(daemon, flags, after);

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "base/xml/characters.h"
-#include "client/protocol/web.h"
 #include "client/rpc/joining/joining.h"
 #include "client/web/address.h"
 #include "client/web/reply.h"
@@ -41,35 +40,32 @@ Result<std::string> relay_attach(rpc::Caller& daemon, const Pairs& form) {
                        : typed_key;
   STOKER_TRY(key);
   STOKER_TRY(rpc::attach_with_key(daemon, *site, *key));
+  const auto contact = rpc::await_contact(daemon, site->url);
+  STOKER_TRY(contact);
+  if (!contact->failure.empty()) return fail("{}", contact->failure);
   return xml::Writer{"report"}.add("name", site->name).add("url", site->url).finish();
 }
 
 /// Waits for the account manager's answer to `order`.
-Result<std::string> order_manager(rpc::Caller& daemon, xml::Writer& order) {
-  return rpc::call_and_poll(daemon, "acct_mgr_rpc", order.finish()).map([](const xml::Element&) {
+Result<std::string> order_manager(rpc::Caller& daemon, const std::string& order) {
+  return rpc::call_and_poll(daemon, rpc::kManagerOperation, order).map([](const xml::Element&) {
     return xml::Writer{"report"}.finish();
   });
 }
 
 Result<std::string> relay_join(rpc::Caller& daemon, const Pairs& form) {
-  std::string url{trim(form["url"])};
+  const std::string url{trim(form["url"])};
   const std::string login{trim(form["name"])};
   if (url.empty() || login.empty()) return fail("give the account manager's address, and your name there");
-  // The password's hash is as good as the password.
-  if (url.find("://") == std::string::npos) url = "https://" + url;
-  xml::Writer order{"acct_mgr_rpc"};
-  order.add("url", url).add("name", login);
-  order.add("password", "hash:" + protocol::password_hash(login, form["password"]));
-  return order_manager(daemon, order);
+  return order_manager(daemon, rpc::join_order(url, login, form["password"]));
 }
 
 Result<std::string> relay_synchronise(rpc::Caller& daemon, const Pairs& /*form*/) {
-  return order_manager(daemon, xml::Writer{"acct_mgr_rpc"}.flag("use_config_file"));
+  return order_manager(daemon, rpc::kSynchroniseOrder);
 }
 
 Result<std::string> relay_leave(rpc::Caller& daemon, const Pairs& /*form*/) {
-  return order_manager(daemon,
-                       xml::Writer{"acct_mgr_rpc"}.add("url", "").add("name", "").add("password", ""));
+  return order_manager(daemon, rpc::kLeaveOrder);
 }
 
 }  // namespace
