@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sched/study_model.h"
+
 namespace stoker::client::history {
 namespace {
 
@@ -26,10 +28,10 @@ IdleReason idle_reason(const sched::Explanation& card) {
 std::optional<double> gain_of(std::span<const sched::TuningReport> reports, VersionId version,
                               std::string_view model, sched::Sharing sharing) {
   if (sharing == sched::Sharing{}) return 1;
-  // A study's model may go on, as in "with a display".
   const sched::TuningReport* study = nullptr;
   for (const sched::TuningReport& report : reports) {
-    if (std::ranges::count(report.versions, version) == 0 || !report.model.starts_with(model)) continue;
+    if (std::ranges::count(report.versions, version) == 0 || sched::card_name_in(report.model) != model)
+      continue;
     if (study == nullptr || report.model.size() < study->model.size()) study = &report;
   }
   if (study == nullptr) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "client/tuning/tuning_rpc.h"
 
 #include "base/xml/writer.h"
+#include "sched/study_model.h"
 
 namespace stoker::client::tuning {
 namespace {
@@ -11,6 +12,7 @@ xml::Writer& open_sharing(xml::Writer& out, std::string_view name, const sched::
 
 void add_tuning_report(xml::Writer& out, const sched::TuningReport& report) {
   out.open("tuning").add("key", report.key).add("app", report.app).add("model", report.model);
+  out.add("card_name", sched::card_name_in(report.model));
   out.add("driver", report.driver).add("updated", to_unix(report.updated)).flag("settled", report.settled);
   open_sharing(out, "chosen", report.chosen).close();
   if (report.on_trial) open_sharing(out, "on_trial", *report.on_trial).close();

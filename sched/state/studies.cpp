@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "sched/study_model.h"
 #include "sched/tuner/record_text.h"
 
 namespace stoker::sched::policy {
@@ -17,9 +18,8 @@ constexpr std::size_t kMostRemembered = 200;
 tuner::Study& Studies::open(const AppVersion& version, std::string label, const coproc::Device& card,
                             bool apart) {
   // One name is sold with several sizes of memory, and a card that drives a display is held to other limits.
-  const std::string model = card.name + (card.drives_display ? " with a display"
-                                         : apart             ? " without MPS"
-                                                             : "");
+  std::string model = card.name;
+  if (card.drives_display || apart) model += card.drives_display ? kModelWithDisplay : kModelWithoutMps;
   const std::string what = version.tuning_key.empty() ? std::to_string(raw(version.id)) : version.tuning_key;
   const auto whole_gib = (card.memory + gib(0.5)).count / gib(1).count;
   const std::string key = md5_hex(fmt::format("{}\n{}\n{}", what, model, whole_gib)).substr(0, 12);
