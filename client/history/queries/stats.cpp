@@ -2,7 +2,9 @@
 #include <tuple>
 
 #include "client/history/queries/fields.h"
+#include "client/history/queries/projects.h"
 #include "client/history/queries/queries.h"
+#include "client/rpc/wire.h"
 
 namespace stoker::client::history {
 namespace {
@@ -82,6 +84,9 @@ void write_sums(xml::Writer& out, const Sums& sums, const Watched& watched, cons
 }
 
 Result<std::string> sum_up(Database& db, const StatsSearch& search) {
+  const auto projects = find_projects_meant(db, search.project);
+  STOKER_TRY(projects);
+  if (!projects->mistake.empty()) return rpc::error_reply(projects->mistake);
   using When = std::pair<std::string, coproc::DeviceId>;
   std::map<std::tuple<When, std::string, std::string>, Sums> groups;
   std::map<When, Watched> watched;
@@ -89,16 +94,14 @@ Result<std::string> sum_up(Database& db, const StatsSearch& search) {
   Watched all_watched;
   constexpr std::string_view kTotals = R"sql(
     SELECT day, card, project, app,
-      (?4 = '' OR project = ?4 COLLATE NOCASE OR project IN (SELECT project FROM credit
-        WHERE rtrim(url, '/') = rtrim(?4, '/')))
-        AND (?5 = '' OR app = ?5 COLLATE NOCASE),
+      (?4 = '' OR instr(?4, char(10) || project || char(10))) AND (?5 = '' OR app = ?5 COLLATE NOCASE),
       done, failed, aborted, metered, run_seconds, done_seconds, share, rated, gained, doubt,
       task_joules, joules, credit, credit_divided
     FROM total WHERE day BETWEEN date(?1, 'unixepoch', 'localtime') AND date(?2, 'unixepoch', 'localtime')
       AND (?3 IS NULL OR card = ?3))sql";
   const unsigned by = search.by;
-  STOKER_TRY(
-      db.query(kTotals, {search.since, search.until, search.card, search.project, search.app}, [&](Row& row) {
+  STOKER_TRY(db.query(
+      kTotals, {search.since, search.until, search.card, projects->names, search.app}, [&](Row& row) {
         const std::string day = row.text();
         const auto card = row.integer<coproc::DeviceId>();
         const When when{(by & kByDay) != 0 ? day : "", (by & kByCard) != 0 ? card : kCpus};

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "client/history/queries/fields.h"
+#include "client/history/queries/projects.h"
 #include "client/history/queries/queries.h"
 #include "client/rpc/wire.h"
 #include "sched/tuning.h"
@@ -33,7 +34,7 @@ constexpr std::string_view kTaskFilter = R"sql(
   FROM task WHERE {}ended BETWEEN ?1 AND ?2 AND (?3 = 0 OR ?3 >> outcome & 1)
   AND (?4 IS NULL OR card = ?4 OR (other_cards != '' AND instr(other_cards, printf('%08x', ?4))))
   AND (?5 || ?6 || ?7 = '' OR origin IN (SELECT id FROM origin
-    WHERE (?5 = '' OR ?5 COLLATE NOCASE IN (project, url) OR rtrim(?5, '/') = rtrim(url, '/'))
+    WHERE (?5 = '' OR instr(?5, char(10) || url || char(10)))
     AND (?6 = '' OR app = ?6 COLLATE NOCASE) AND (?7 = '' OR batch = ?7)))
   AND (?8 = '' OR name LIKE ?8 ESCAPE '\' OR (outcome != 0 AND message LIKE ?8 ESCAPE '\')
     OR origin IN (SELECT id FROM origin
@@ -45,6 +46,7 @@ struct TaskSearch {
   unsigned outcomes = 0;
   std::optional<coproc::DeviceId> card;
   std::string project;
+  std::string project_urls;  ///< See ProjectsMeant.
   std::string app;
   std::string batch;
   std::string pattern;
@@ -59,7 +61,7 @@ struct TaskSearch {
                              const std::function<void(Row&)>& each) const {
     return db.query(
         fmt::format("SELECT {} {} {}", columns, replace_all(kTaskFilter, "{}", by_index ? "" : "+"), tail),
-        {since, until, outcomes, card, project, app, batch, pattern, most, offset}, each);
+        {since, until, outcomes, card, project_urls, app, batch, pattern, most, offset}, each);
   }
 };
 
@@ -101,7 +103,11 @@ Result<> write_task(Database& db, xml::Writer& out, std::int64_t id) {
   });
 }
 
-Result<std::string> list_tasks(Database& db, const TaskSearch& search) {
+Result<std::string> list_tasks(Database& db, TaskSearch search) {
+  const auto projects = find_projects_meant(db, search.project);
+  STOKER_TRY(projects);
+  if (!projects->mistake.empty()) return rpc::error_reply(projects->mistake);
+  search.project_urls = projects->urls;
   xml::Writer out{"stoker_report"};
   const bool narrow = search.since > 0;
   if (search.counts) {

@@ -38,18 +38,26 @@ class Stretch {
 
   void write(xml::Writer& out) const {
     const bool busy = gaps_.empty() || (!work_.empty() && 2 * busy_ >= length_);
-    const Words& words =
-        std::ranges::max_element(busy ? work_ : gaps_, {}, [](const auto& one) { return one.second; })->first;
     out.open("spans").add("from", from_).add("to", to_).flag("busy", busy).add("busy_share", busy_ / length_);
-    put(out, busy ? "project" : "cause", words.first);
-    put(out, busy ? "app" : "reason", words.second);
-    if (busy) put(out, "task", task_);
+    if (busy) {
+      put_longest(out, work_, "project", "app");
+      put(out, "task", task_);
+    }
+    if (!gaps_.empty()) put_longest(out, gaps_, "cause", "reason");
     if (!work_.empty()) out.add("tasks", tasks_).add("failed", failed_).add("at_once", at_once_);
     out.close();
   }
 
  private:
   using Words = std::pair<std::string, std::string>;
+
+  static void put_longest(xml::Writer& out, const std::map<Words, double>& times, const char* first,
+                          const char* second) {
+    const Words& words =
+        std::ranges::max_element(times, {}, [](const auto& one) { return one.second; })->first;
+    put(out, first, words.first);
+    put(out, second, words.second);
+  }
 
   double from_;
   double to_;
@@ -135,6 +143,8 @@ Result<std::string> draw_timelines(Database& db, const TimelineSearch& search) {
     if (count == 0 && !search.card) continue;
     out.open("cards").add("id", to_string(card));
     put(out, "name", name);
+    STOKER_TRY(db.query("SELECT min(began) FROM span WHERE card = ?", {card},
+                        [&](Row& row) { put(out, "oldest", maybe_real(row)); }));
     const double width = count > search.most ? 2 * extent / std::max(search.most - 1, 1.0) : 0;
     STOKER_TRY(write_spans(db, out, card, search, width));
     STOKER_TRY(write_readings(db, out, card, search));

@@ -84,6 +84,9 @@ TEST_F(HistoryOnDisk, FiltersSortsAndPages) {
       {"<project>https://prime.example</project><until>1800000030</until>", {"a_1"}},
       {"<since>1800000041</since>", {"100% 'c'"}},
       {"<card>cpu</card>", {}},
+      {"<project>prime.example</project><app>fold</app>", {"ab1"}},
+      {"<project>http://Prime.example</project><app>fold</app>", {"ab1"}},
+      {"<project>local</project>", {}},
       {"<project>' OR 1 --</project>", {}},
   };
   for (const auto& [arguments, wanted] : cases) EXPECT_EQ(names(arguments), wanted) << arguments;
@@ -169,6 +172,14 @@ TEST_F(HistoryOnDisk, ARefusedUploadTurnsASuccessIntoAFailure) {
   EXPECT_EQ(total().integer_of("failed"), 1);
 }
 
+TEST_F(HistoryOnDisk, AProjectThatItLacksIsAMistake) {
+  run_one("a", 10);
+  EXPECT_EQ(ask(ask_for_stats, "<project>prime.example</project>").find("total")->integer_of("done"), 1);
+  for (const auto read : {ask_for_tasks, ask_for_stats})
+    EXPECT_THAT(ask(read, "<project>Prim</project>").text,
+                HasSubstr("no project \"Prim\"; choose from Prime, local"));
+}
+
 TEST_F(HistoryOnDisk, ThinsATimelineAndLosesNoTask) {
   Entries entries;
   for (int n = 0; n < 200; ++n) {
@@ -193,6 +204,8 @@ TEST_F(HistoryOnDisk, ThinsATimelineAndLosesNoTask) {
     EXPECT_LE(card.find_all("readings").size(), most);
     EXPECT_THAT(each(card, "readings", "max_temperature_celsius"), testing::Contains("90.000000"));
     EXPECT_EQ(card.real_of("busy_share"), 0.75);
+    EXPECT_EQ(card.real_of("oldest"), 1'800'000'000);
+    EXPECT_EQ(card.find("spans")->text_of("reason"), "why") << most;
     EXPECT_EQ(card.real_of("energy_joules"), 1'200'000);
   }
 }
