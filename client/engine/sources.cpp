@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/xml/characters.h"
 #include "client/runner/assignment.h"
 
 namespace stoker::client {
@@ -55,7 +56,8 @@ TaskLabel Sources::label_of(TaskId task) const {
   const WorkSource* source = source_of(task);
   if (source == nullptr) return {};
   SourceInfo project = source->info();
-  const std::string& name = records_.find(task)->name;
+  // A local task is named after a file, and its source knows it by the name that reports can hold.
+  const std::string name = xml::with_valid_characters(records_.find(task)->name);
   const TaskInfo info = source->find_task(name).value_or(TaskInfo{});
   return {std::move(project.name), std::move(project.url), std::string{info.app}, std::string{info.batch},
           name};

@@ -47,6 +47,14 @@ TEST_F(DaemonHistory, KeepsABatchsTasksWithTheirCardsAndEnergyOverARestart) {
   EXPECT_THAT(says({"stats", "--by", "week"}), HasSubstr("give one of day, card, project, app"));
 }
 
+TEST_F(DaemonHistory, KeepsTheCardOfATaskWithAnOddName) {
+  desk.write("lat\xe9n\x01", "");
+  desk.script("app", "cp in out");
+  ASSERT_EQ(desk.stoker({"submit", "--class", "cuda", "--out", "r", "./app", "lat\xe9n\x01"}).status, 0);
+  ASSERT_TRUE(await_tasks(1));
+  EXPECT_THAT(call("<stoker_history/>").find("tasks")->text_of("card_name"), HasSubstr("NVIDIA"));
+}
+
 TEST_F(DaemonHistory, KeepsAFailedTasksStderrAndNoFormula) {
   desk.write("=cmd", "");
   desk.script("fails", "seq 10000 >&2; exit 3");
