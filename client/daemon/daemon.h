@@ -71,7 +71,7 @@ class Daemon {
   rpc::AllowList allow_list_;
   rpc::Server rpc_;
   metrics::Exporter metrics_;
-  hooks::Alarms alarms_{loop_, engine_, governor_, data_dir_, log_};
+  hooks::Alarms alarms_{loop_, store_, engine_, governor_, data_dir_, log_};
   std::vector<Watch> signals_;
   bool measuring_ = false;
   bool quitting_ = false;

@@ -1,2 +1,2 @@
 stoker_library(hooks .)
-target_link_libraries(stoker_hooks PUBLIC stoker_governor stoker_rpc stoker_runner)
+target_link_libraries(stoker_hooks PUBLIC stoker_governor stoker_rpc stoker_runner stoker_store)

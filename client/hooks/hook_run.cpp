@@ -15,6 +15,15 @@ namespace {
 constexpr Seconds kBetweenHookLooks{0.05};
 constexpr std::size_t kOutputKept = 300;
 
+/// The kernel takes the CR for a part of the interpreter's name, and says only that there is no such file.
+bool is_script_with_crlf(const Path& program) {
+  const auto file = open_regular(real_path(program), O_RDONLY);
+  std::array<char, 256> start{};
+  if (!file || ::read(file->get(), start.data(), start.size() - 1) <= 0) return false;
+  const std::string_view line = split(start.data(), '\n').front();
+  return line.starts_with("#!") && line.ends_with('\r');
+}
+
 }  // namespace
 
 HookRun::HookRun(Loop& loop, Detached process, Seconds limit, std::function<void(const Result<>&)> ended)
@@ -48,7 +57,11 @@ Result<HookRun::Child> HookRun::start(Detached process) {
   const UniqueFd written{ends[1]};
   ::fcntl(child.output.get(), F_SETFL, O_NONBLOCK);
   process.inherited = {written.get(), written.get()};
-  STOKER_TRY(spawn_detached(std::move(process)).map([&](int pid) { child.pid = pid; }));
+  const auto pid = spawn_detached(std::move(process));
+  if (!pid && is_script_with_crlf(program))
+    return fail("its lines end in CR LF, as on Windows; save it with plain line feeds");
+  STOKER_TRY(pid);
+  child.pid = *pid;
   return child;
 }
 

@@ -61,17 +61,43 @@ TEST_F(Hooks, AnIdleCardIsToldOfOnceUnlessItIsPaused) {
   EXPECT_EQ(std::ranges::count(heard, '\n'), 2) << heard;
 }
 
+TEST_F(Hooks, ACardThatIsSwitchedOnAgainIsToldOfIfItStaysIdle) {
+  desk.write("data/cc_config.xml",
+             "<cc_config><options><ignore_nvidia_dev>1</ignore_nvidia_dev></options></cc_config>");
+  configure(hook("tells", R"(echo "$STOKER_CARD" >> ../heard)", "<idle_minutes>0.01</idle_minutes>"));
+  ASSERT_TRUE(hears("RTX 4090"));
+  EXPECT_THAT(desk.read("heard"), Not(HasSubstr("GTX 1650")));
+  desk.write("data/cc_config.xml", "<cc_config/>");
+  says({"config", "reload"});
+  EXPECT_TRUE(hears("GTX 1650"));
+}
+
+TEST_F(Hooks, ACardThatIsMissingAfterARestartIsToldOf) {
+  configure(hook("tells", R"(echo "$STOKER_CAUSE $STOKER_CARD" >> ../heard)", "<on>card_set_aside</on>"));
+  stop();
+  ASSERT_TRUE(remove_tree(desk / "rig"));
+  desk.hide_cards();
+  desk.environment["STOKER_DIR"] = "data";
+  start();  // The notice has the card's name, which this waits for.
+  EXPECT_TRUE(hears("gone NVIDIA GeForce RTX 4090") && hears("gone NVIDIA GeForce GTX 1650"));
+  EXPECT_THAT(says({"log", "--notices"}), ContainsRegex("Since Stoker last ran, .*RTX 4090.* has gone"));
+}
+
 TEST_F(Hooks, ATestNamesEachWayToFail) {
   EXPECT_THAT(says({"test-hooks"}), HasSubstr("stoker.xml has no <hook>"));
   configure(hook("fine", "true", "<argument>token</argument>") + hook("fails", "echo no mail >&2; exit 3") +
             hook("floods", "yes", "<timeout_seconds>0.1</timeout_seconds>") +
-            hook("data/projects/p/planted", "true") + "<hook><command>/no/such</command></hook>");
+            hook("data/projects/p/planted", "true") + "<hook><command>/no/such</command></hook>" +
+            hook("crlf", ""));
+  desk.write("crlf", "#!/bin/sh\r\ntrue\r\n");
+  ::chmod((desk / "crlf").c_str(), 0755);
   const Finished tested = desk.stoker({"test-hooks"});
   EXPECT_EQ(tested.status, 1);
   EXPECT_THAT(tested.out,
               AllOf(HasSubstr("fine: ran"), HasSubstr("fails: failed: it exited with status 3: no mail"),
                     HasSubstr("floods: failed: it was killed after 0.1 s"),
-                    HasSubstr("where servers and apps can write"), HasSubstr("cannot start /no/such")));
+                    HasSubstr("where servers and apps can write"), HasSubstr("cannot start /no/such"),
+                    HasSubstr("crlf: failed: its lines end in CR LF")));
   EXPECT_THAT(says({"log", "--notices"}),
               ContainsRegex("stoker.xml:1: the hook .*fails has failed for test"));
   EXPECT_THAT(says({"config", "show"}), Not(HasSubstr("token")));
