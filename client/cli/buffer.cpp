@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/xml/writer.h"
+#include "client/cli/project_record.h"
 #include "client/cli/quantities.h"
 #include "client/cli/report.h"
 #include "client/cli/report_json.h"
@@ -26,7 +27,29 @@ std::string stock_lines(const xml::Element& report) {
   return text;
 }
 
-std::string buffer_text(const xml::Element& report) {
+/// Whether more work can come.
+std::string outlook_lines(rpc::Caller& daemon) {
+  const auto projects = find_project_records(daemon, {});
+  if (!projects) return fmt::format("No more comes: {}.\n", projects.error().message);
+  std::string closed;
+  bool some_open = false;
+  for (const xml::Element& project : *projects) {
+    const std::string name = project.text_of("project_name");
+    if (project.flag_of("suspended_via_gui")) {
+      closed += fmt::format("{} is suspended; `stoker resume` with its name undoes that.\n", name);
+    } else if (project.flag_of("dont_request_more_work")) {
+      closed += fmt::format("{} is set to no new tasks; `stoker allow-new-tasks` undoes that.\n", name);
+    } else {
+      some_open = true;
+    }
+  }
+  if (!some_open) return "No more comes, since no project is asked for work.\n" + closed;
+  return "More comes as far as the projects have it, and their deadlines allow. `stoker buffer` shows how\n"
+         "much has come, `stoker transfers` what is still downloading, and `stoker why` what holds it up.\n" +
+         closed;
+}
+
+std::string buffer_text(const xml::Element& report, rpc::Caller& daemon) {
   const std::string file = report.text_of("file");
   const std::string text = fmt::format("Store at least {} of work, and up to an additional {} ({}).\n{}",
                                        span_in(report, "min_seconds"), span_in(report, "extra_seconds"),
@@ -42,12 +65,7 @@ std::string buffer_text(const xml::Element& report) {
         {one->text_of("name"), one->flag_of("enough") ? span + " or more, which is enough" : span});
     lacking = lacking || !one->flag_of("enough");
   }
-  return fmt::format("{}\n{}{}", text, format_table(rows),
-                     lacking ? "\nMore comes as far as the projects have it, and their deadlines allow. "
-                               "`stoker buffer` shows how\n"
-                               "much has come, `stoker transfers` what is still downloading, and `stoker "
-                               "why` what holds it up.\n"
-                             : "");
+  return fmt::format("{}\n{}{}", text, format_table(rows), lacking ? "\n" + outlook_lines(daemon) : "");
 }
 
 Result<> add_span(xml::Writer& request, std::string_view element, std::string_view flag,
@@ -64,8 +82,10 @@ Result<int> send_buffer(const BufferFlags& flags, bool stocks) {
   STOKER_TRY(add_span(request, stocks ? "stock_seconds" : "min_seconds", "TIME", flags.time));
   STOKER_TRY(add_span(request, "extra_seconds", "--extra", flags.extra));
   if (flags.clear) stocks ? request.add("stock_seconds", 0) : request.flag("clear");
-  return flags.ask(request.finish()).map([&](const xml::Element& report) {
-    print_now(flags.json ? report_json(ReportKind::kBuffer, report) : buffer_text(report));
+  auto daemon = flags.connect();
+  STOKER_TRY(daemon);
+  return fetch_report(*daemon, request.finish()).map([&](const xml::Element& report) {
+    print_now(flags.json ? report_json(ReportKind::kBuffer, report) : buffer_text(report, *daemon));
     return 0;
   });
 }

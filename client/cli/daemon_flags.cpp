@@ -52,7 +52,8 @@ Result<rpc::Caller> DaemonFlags::connect(std::optional<Seconds> patience) const 
 Result<std::vector<std::string>> place_host_flags(const Command& program,
                                                   std::vector<std::string> arguments) {
   auto names = arguments.begin();
-  while (names != arguments.end() && (is_flag(*names, "--host") || is_flag(*names, "--password-file")))
+  while (names != arguments.end() &&
+         (is_flag(*names, "--host") || is_flag(*names, "--dir") || is_flag(*names, "--password-file")))
     names += names->find('=') == std::string::npos && names + 1 != arguments.end() ? 2 : 1;
   const Command* chosen = &program;
   auto rest = names;

@@ -22,7 +22,7 @@ struct DaemonFlags {
   mutable std::optional<rpc::RemoteHost> resolved;
 };
 
-/// Moves `--host` and `--password-file` from before the command's name to behind it, and refuses a command
+/// Moves `--dir`, `--host` and `--password-file` behind the command's name, and refuses a command
 /// that has no `--host`, or an empty one: it would act on this machine in place of the one that was meant.
 [[nodiscard]] Result<std::vector<std::string>> place_host_flags(const Command& program,
                                                                 std::vector<std::string> arguments);

@@ -96,6 +96,8 @@ TEST_F(Everyday, StockingUpAsksForDaysOfWorkAndLeavesThePreferencesAlone) {
                                [](const xml::Element& one) { return one.real_of("cpu_req_secs") > 86400; });
   }));
   EXPECT_FALSE(path_exists(desk / "data/global_prefs_override.xml"));
+  says({"no-new-tasks"});
+  EXPECT_THAT(says({"stock-up", "3d"}), ContainsRegex("No more comes.*Fake is set to no new tasks"));
   EXPECT_THAT(says({"stock-up", "--cancel", "--json"}), HasSubstr(R"("stock_until": null)"));
 }
 

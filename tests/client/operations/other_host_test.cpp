@@ -41,6 +41,13 @@ TEST_F(OtherHost, TakesThePasswordFromAFileOrTheEnvironment) {
   EXPECT_THAT(says({"resume", "--password-file", "lost"}), HasSubstr("lost: No such file"));
 }
 
+TEST_F(OtherHost, ThePasswordFileMayBeSpeltAnyWayAndDirMayGoFirst) {
+  start();
+  desk.write("config/stoker/passwords/[127.0.0.1]:" + port.number, "open sesame\n");
+  EXPECT_THAT(says({"pause"}), HasSubstr("Paused"));
+  EXPECT_THAT(desk.stoker({"--dir", "far", "resume"}).out, HasSubstr("Resumed"));
+}
+
 TEST_F(OtherHost, EveryCommandThatTalksToADaemonReachesIt) {
   start();
   desk.environment["STOKER_RPC_PASSWORD"] = "open sesame";
