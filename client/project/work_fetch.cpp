@@ -95,8 +95,10 @@ Bar bar_of(const Project& project) {
   if (!project.context().settings.network_allowed) return {"network use is suspended"};
   if (const Seconds left = project.rpc().wait(); left > Seconds{}) {
     const Seconds whole = project.context().loop.now() - state.last_contact + left;
-    return {state.failures > 0 ? fmt::format("it is left alone for {} after a failure", to_string(left))
-                               : fmt::format("it has asked to be left alone for {}", to_string(left)),
+    // The scheduler keeps these words for a while, in which a span would go out of date.
+    const std::string end = to_string(project.context().loop.now() + left);
+    return {state.failures > 0 ? fmt::format("it is left alone until {}, after a failure", end)
+                               : fmt::format("it has asked to be left alone until {}", end),
             (state.failures > 0 ? left : whole) <= kBriefWait};
   }
   return {};
