@@ -36,9 +36,9 @@ std::vector<Target> find_named(std::string_view name, std::string_view kind, con
     if (const auto project = work.find(name)) found.emplace_back(*project);
   }
   if (kind.empty() || kind == "task") find_tasks(name, work, found);
-  // Two projects may each have a task of one name.
-  if (const auto colon = name.rfind("::");
-      kind == "task" && found.empty() && colon != std::string_view::npos) {
+  // Two projects may each have a task of one name. Both a URL and a task's name may hold "::" too.
+  for (auto colon = name.find("::"); kind == "task" && found.empty() && colon != std::string_view::npos;
+       colon = name.find("::", colon + 1)) {
     const auto task = work.find(name.substr(0, colon)).and_then([&](const ProjectRef& project) {
       return work.find(project, std::string{name.substr(colon + 2)});
     });
