@@ -35,16 +35,16 @@ std::span<const ListKind> list_kinds() {
   static const ListKind kinds[] = {
       {"tasks",
        "<stoker_tasks/>",
-       {"name", "project", "app", "state"},
+       {"name", "project", "app"},
        {"running", "draining", "stopping", "parking", "restoring", "standby", "parked", "halted", "failed",
         "aborted", "uploading", "done", "paused", "waiting", "downloading"}},
       {"transfers",
        "<stoker_transfers/>",
-       {"name", "project", "direction", "state"},
+       {"name", "project", "direction"},
        {"retrying", "moving", "waiting", "paused"}},
       {"batches",
        "<stoker_batches/>",
-       {"name", "out", "state"},
+       {"name", "out"},
        {"halted", "running", "waiting", "paused", "failed", "cancelled", "done"}},
       {"messages", "<stoker_log/>", {"text", "project"}},
   };
@@ -86,17 +86,21 @@ std::string_view Table::cell(std::size_t row, std::size_t column) const {
 std::vector<std::size_t> Table::select(const Pairs& arguments) const {
   const std::string search = lower_case(trim(arguments["search"]));
   std::map<std::size_t, std::vector<std::string_view>> allowed;
+  std::vector<std::string_view> states;
   for (const auto& [name, value] : arguments.all) {
+    if (name == "search_state") states.emplace_back(value);
     if (name.starts_with(kFilterPrefix))
       allowed[column_of(name.substr(kFilterPrefix.size()))].emplace_back(value);
   }
+  const std::size_t state = column_of("state");
   std::vector<std::size_t> chosen;
   for (std::size_t row = 0; row < rows_.size(); ++row) {
     const auto passes = [&](const auto& filter) {
       return std::ranges::count(filter.second, cell(row, filter.first)) != 0;
     };
-    if (searched_[row].find(search) != std::string::npos && std::ranges::all_of(allowed, passes))
-      chosen.push_back(row);
+    const bool found =
+        searched_[row].find(search) != std::string::npos || std::ranges::count(states, cell(row, state)) != 0;
+    if (found && std::ranges::all_of(allowed, passes)) chosen.push_back(row);
   }
   return chosen;
 }

@@ -26,7 +26,8 @@ class Table {
   Table(const ListKind& kind, std::string_view report);
 
   /// `search`, `sort`, `ascending`, `offset` and `most`. An argument `only_FIELD`, which may repeat, keeps
-  /// the records with that value.
+  /// the records with that value. The page has its own words for states, so `search_state` names each that
+  /// the search finds too.
   [[nodiscard]] std::string page(const Pairs& arguments) const;
 
  private:

@@ -1,6 +1,6 @@
 import React, { useEffect } from "react";
 import { OpenDialog } from "./parts/Dialog";
-import { Empty, Loading } from "./parts/Empty";
+import { Empty, Failure, Loading } from "./parts/Empty";
 import { Header } from "./parts/Header";
 import { LoginForm } from "./parts/LoginForm";
 import { Batches } from "./screens/Batches";
@@ -13,7 +13,7 @@ import { Tasks } from "./screens/Tasks";
 import { Transfers } from "./screens/Transfers";
 import { FleetContext, useFleetPoll } from "./state/fleet";
 import { route } from "./state/route";
-import { session } from "./state/session";
+import { linkFailure, session } from "./state/session";
 import { useStore } from "./state/store";
 import { moment } from "./words/times";
 
@@ -67,10 +67,12 @@ function Watching() {
 
 export function App() {
   const visitor = useStore(session);
+  const failure = useStore(linkFailure);
   return (
     <>
       <Header />
       <main tabIndex={-1}>
+        <Failure error={failure && `the link has not logged you in: ${failure}`} />
         {visitor?.may_watch === false ? (
           <section className="panel gate">
             <h1>Log in</h1>

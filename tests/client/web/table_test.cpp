@@ -30,6 +30,8 @@ TEST(Table, SearchesSortsAndCuts) {
       {{{{"sort", "name"}, {"offset", "1"}, {"most", "2"}}}, "4: b, A"},
       {{{{"offset", "99999999999"}, {"most", "-1"}}}, "4: "},
       {{{{"search", " ORB "}}}, "1: b"},
+      {{{{"search", "susp"}, {"search_state", "paused"}}}, "1: c <d>"},
+      {{{{"search", "paused"}}}, "0: "},
       {{{{"search", "borbits"}}}, "0: "},
       {{{{"only_state", "paused"}, {"only_state", "waiting"}, {"only_project", "local"}}}, "2: c <d>, A"},
       {{{{"only_urgent", "1"}}}, "1: 10"},

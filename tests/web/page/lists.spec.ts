@@ -69,11 +69,18 @@ test("a failed task's stderr is kept, and stays text", async ({ desk, page }) =>
 });
 
 test("a card has its timeline, its gaps and its tuning curve", async ({ desk, page }) => {
-  const host = await Host.withCards(desk, "attic", "one-nvidia", { STOKER_TUNE: "1", STOKER_MPS: "0" });
+  const host = await Host.withCards(
+    desk,
+    "attic",
+    "one-nvidia",
+    { STOKER_TUNE: "1", STOKER_MPS: "0" },
+    { display_active: true },
+  );
   await host.submitProgram("frames", units(30), "sh", "-c", "sleep 0.1; cp in out");
   await openLoggedIn(page, await Site.start(desk, [host]));
   await page.getByRole("article").getByRole("heading").getByRole("link").click();
   await expect(page.getByRole("table", { name: "Trials of" })).toContainText("1 at a time");
+  await expect(page.getByRole("region", { name: "Tuning" })).toContainText("with a display");
   await expect(page.getByRole("table", { name: "Gaps" })).toContainText(/no task/i);
   for (const name of ["tasks and idle times", "temperature", "power", "tuning curve"]) {
     const isDrawn = (canvas: HTMLCanvasElement) =>

@@ -34,7 +34,9 @@ test("it shows three hosts, and follows one that goes down and comes back", asyn
   ]);
   await expect(heading).toHaveText("2 things need a look");
   await expect(page.getByRole("region", { name: "garage" })).toContainText("stokerd --dir");
-  await expect(page.getByRole("region", { name: "The last 24 hours" })).toContainText("Tasks done1");
+  await expect(page.getByRole("region", { name: "The last 24 hours" })).toContainText(
+    /Tasks done1.*These figures lack garage, which is down/,
+  );
   await page.getByRole("link", { name: "Tasks", exact: true }).click();
   await expect(page.getByText("The tasks of garage are missing")).toBeVisible();
 
@@ -42,6 +44,45 @@ test("it shows three hosts, and follows one that goes down and comes back", asyn
   await expect(page.locator("tbody tr").filter({ hasText: "garage" })).toContainText("d#1");
   await site.server.stop();
   await expect(page.getByRole("alert").first()).toContainText("lost touch with its server");
+});
+
+test("it tells of a night's downtime, of short gaps, and of a card that has gone", async ({ desk, page }) => {
+  const host = await Host.withCards(desk, "attic");
+  await host.submit("one", ["a"]);
+  const { id } = JSON.parse(await host.stoker("status", "--json")).cards[0];
+  const element = (name: string, fields: object, inside = "") =>
+    `<${name}>${Object.entries(fields)
+      .map(([key, value]) => `<${key}>${value}</${key}>`)
+      .join("")}${inside}</${name}>`;
+  const until = Date.now() / 1000;
+  const since = until - 86400;
+  const work = (from: number, to: number) =>
+    element("spans", {
+      from: since + 3600 * from,
+      to: since + 3600 * to,
+      busy: 1,
+      busy_share: 0.75,
+      reason: "there are no tasks",
+    });
+  const card = (fields: object, spans: string) =>
+    element("cards", { oldest: 0, busy_share: 0.75, ...fields }, spans);
+  const cards = card({ id }, work(2, 6) + work(16, 24)) + card({ id: "00000007", name: "Lost" }, work(2, 6));
+  await page.route("**/api/stoker_timeline?*", (route) =>
+    route.fulfill({ body: element("report", { since, until }, cards) }),
+  );
+  await page.goto((await Site.start(desk, [host])).url);
+  await expect(page.getByRole("list", { name: "Trouble" }).getByRole("listitem")).toHaveText([
+    /The Lost \(00000007\) is missing from attic/,
+    /attic was not running for 12 h of the last day/,
+    /stood idle for 3 h of the last day. The main reason: there are no tasks/,
+  ]);
+  await page.getByRole("link", { name: "See the card" }).click();
+  await expect(page.getByRole("main")).toContainText(/busy for 37% of the time.*did nothing for 15 h in all/);
+});
+
+test("a link with a wrong password says so", async ({ desk, page }) => {
+  await page.goto(`${(await Site.start(desk, [new Host(desk, "attic")])).url}#login=old`);
+  await expect(page.getByRole("alert")).toContainText("The link has not logged you in");
 });
 
 test("every screen fits a phone, and says what to do while it is empty", async ({ desk, page }) => {

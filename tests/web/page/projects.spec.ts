@@ -47,6 +47,29 @@ test("a project is attached, updated and removed", async ({ desk, page }) => {
   expect(JSON.parse(await host.stoker("projects", "--json")).projects).toEqual([]);
 });
 
+test("a wrong account key is not taken for a success", async ({ desk, page }) => {
+  const project = await Project.start(desk);
+  await openLoggedIn(page, await Site.start(desk, [await Host.withCards(desk, "attic")]), "projects");
+  await button(page, "Attach a project").click();
+  const dialog = page.getByRole("dialog");
+  await button(dialog, "Use an account key").click();
+  await dialog.getByLabel("project's address").fill(project.url);
+  await dialog.getByLabel("Account key").fill("slip");
+  await button(dialog, "Attach").click();
+  await expect(dialog.getByRole("alert")).toContainText("has not accepted this host: Invalid or missing");
+});
+
+test("a stuck transfer is a trouble while the history is off", async ({ desk, page }) => {
+  const project = await Project.start(desk);
+  project.toSay = project.stuckTask();
+  desk.write("attic/stoker.xml", "<stoker><history_days>0</history_days></stoker>");
+  const host = await Host.withCards(desk, "attic");
+  await host.stoker("attach", project.url, "--key", "key");
+  await expect.poll(() => host.stoker("transfers")).toContain("retrying");
+  await page.goto((await Site.start(desk, [host])).url);
+  await expect(page.getByRole("list", { name: "Trouble" })).toContainText("1 transfer is stuck on attic");
+});
+
 test("an account manager is joined, synchronised with and left", async ({ desk, page }) => {
   const project = await Project.start(desk);
   await openLoggedIn(page, await Site.start(desk, [await Host.withCards(desk, "attic")]), "projects");
@@ -78,9 +101,11 @@ test("the demo has work, a failure and a host that is down, and leaves nothing b
   await openLoggedIn(page, site);
   await expect(page.getByRole("list", { name: "Trouble" })).toContainText(/garage has been down since/);
   await expect(page.getByRole("region", { name: "attic" })).toContainText(/survey-\d+#/);
-  await expect(page.getByRole("region", { name: "attic" })).toContainText(/range_\d+_0/);
+  await expect(page.getByRole("region", { name: "attic" })).toContainText("Primes@Demo");
   await page.getByRole("article").getByRole("heading").getByRole("link").first().click();
   await expect(page.getByRole("img", { name: "tasks and idle times" })).toBeVisible();
+  await page.goto(`${site.url}#/history?outcome=done`);
+  await expect(row(page, /range_\d+_0/).first()).toBeVisible();
   await page.getByRole("link", { name: "Batches", exact: true }).click();
   await button(page, "Why? spot-check").click();
   await expect(page.getByRole("dialog")).toContainText(/spot-check-000.*It failed/);

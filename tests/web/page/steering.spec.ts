@@ -44,6 +44,11 @@ test("a task is suspended with the keyboard alone, after a login", async ({ desk
   await expect(dialog).toContainText(/suspended/i);
   await page.keyboard.press("Escape");
   await expect(dialog).toBeHidden();
+
+  await page.goto(`${site.url}#/tasks?search=running`);
+  await expect(page.locator("tbody tr")).toHaveText([/second/]);
+  await page.getByRole("searchbox").fill("suspended");
+  await expect(page.locator("tbody tr")).toHaveText([/first/]);
 });
 
 test("a host, a card, a task and a batch are steered", async ({ desk, page }) => {
@@ -66,7 +71,7 @@ test("a host, a card, a task and a batch are steered", async ({ desk, page }) =>
   await expect(card).toContainText("Running");
 
   await page.getByRole("link", { name: "Tasks", exact: true }).click();
-  await order(page, "Abort third", "1 task ends for good");
+  await order(page, "Abort third", /1 task ends for good.*Retry, on its batch/);
   await expect(row(page, "third")).toHaveCount(0);
 
   await page.getByRole("link", { name: "Batches", exact: true }).click();

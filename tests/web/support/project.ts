@@ -10,6 +10,9 @@ export const account = { email: "ada@example.org", password: "open sesame" };
 const md5 = (text: string) => createHash("md5").update(text).digest("hex");
 const passwordHash = md5(account.password + account.email);
 const wrongPassword = "<error_num>-206</error_num>\n<error_msg>Invalid password</error_msg>";
+const wrongKey = `<scheduler_reply>
+  <message priority="high">Invalid or missing account key</message>
+</scheduler_reply>`;
 
 /** In BOINC's form. No signature is ever checked against it. */
 const signingKey = `1024\n${`${"c".repeat(64)}\n`.repeat(4)}${`${"0".repeat(64)}\n`.repeat(3)}${"10001".padStart(64, "0")}\n.\n`;
@@ -76,7 +79,7 @@ export class Project {
           ? "<account_out><authenticator>key</authenticator></account_out>"
           : `<error>${wrongPassword}</error>`;
       case "/scheduler":
-        return this.schedule();
+        return given.includes("<authenticator>key<") ? this.schedule() : wrongKey;
       case "/manager/get_project_config.php":
         return "<project_config>\n<name>Steward</name>\n<account_manager/>\n</project_config>";
       case "/manager/rpc.php": {

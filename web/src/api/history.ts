@@ -55,6 +55,8 @@ const span = record({
 const reading = record({ time: number, temperature_celsius: maybeNumber, power_watts: maybeNumber });
 const cardTimeline = record({
   id: text,
+  name: text,
+  oldest: maybeNumber,
   busy_share: maybeNumber,
   energy_joules: maybeNumber,
   spans: list(span),

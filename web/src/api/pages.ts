@@ -18,6 +18,8 @@ export interface Source<Row> {
   operation: string;
   element: string;
   row: Field<Row>;
+  /** Gives the states whose words a search finds. */
+  states?: { matching(search: string): string[] };
 }
 
 export interface Page<Row> {

@@ -43,6 +43,7 @@ const study = record({
   key: text,
   app: text,
   model: text,
+  card_name: text,
   settled: flag,
   chosen: record(setting),
   gain: maybeNumber,

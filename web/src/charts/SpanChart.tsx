@@ -11,21 +11,26 @@ import { fixWidth, type Range, timeAxis } from "./timeAxis";
 const lineLength = 44;
 
 function story(span: Span): string[] {
-  if (!span.busy)
-    return sentence(span.reason).match(new RegExp(`\\S.{0,${lineLength}}(?=\\s|$)|\\S+`, "g")) ?? [];
+  const reason = sentence(span.reason).match(new RegExp(`\\S.{0,${lineLength}}(?=\\s|$)|\\S+`, "g")) ?? [];
+  if (!span.busy) return reason;
   return [
     `${span.project}: ${span.task || span.app}`,
     `${countOf(span.tasks, "task")} ended${span.failed > 0 ? `, of which ${span.failed} failed` : ""}`,
     ...(span.at_once > 1 ? [`Up to ${span.at_once} at once`] : []),
-    ...(span.busy_share < 0.99 ? [`Busy for ${percent(span.busy_share)} of this time`] : []),
+    ...(span.busy_share < 0.99 ? [`Busy for ${percent(span.busy_share)} of this time`, ...reason] : []),
   ];
 }
 
-/** A span in which tasks failed has a second bar, in a lane that is there only then. */
+/** A merged span's gaps get one bar, as long as all of them. The lane of failures is there only if any are. */
 function barsOf(span: Span) {
-  if (!span.busy) return [{ span, lane: "Idle", variable: "gap" }];
-  const tasks = { span, lane: "Tasks", variable: projectVariable(span.project) };
-  return span.failed > 0 ? [tasks, { span, lane: "Failed", variable: "bad" }] : [tasks];
+  const { from, to, busy, busy_share, reason, failed } = span;
+  const bar = (lane: string, variable: string, start = from) => ({ span, lane, variable, x: [start, to] });
+  if (!busy) return [bar("Idle", "gap")];
+  return [
+    bar("Tasks", projectVariable(span.project)),
+    ...(reason ? [bar("Idle", "gap", from + busy_share * (to - from))] : []),
+    ...(failed > 0 ? [bar("Failed", "bad")] : []),
+  ];
 }
 
 interface SpanChartProps {
@@ -52,7 +57,7 @@ export function SpanChart({ spans, range, labelled, onChoose }: SpanChartProps) 
           labels: lanes,
           datasets: [
             {
-              data: bars.map(({ span, lane }) => ({ x: [span.from, span.to], y: lane })),
+              data: bars.map(({ x, lane }) => ({ x, y: lane })),
               backgroundColor: bars.map(({ variable }) => colour(variable)),
               // A hairline parts one task from the next, where there is room for it.
               borderColor: colour("panel"),

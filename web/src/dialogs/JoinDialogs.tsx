@@ -47,7 +47,7 @@ export function AttachDialog({ host }: { host?: string }) {
           operation="attach"
           host={host}
           cost="The host will download this project's programs and run them, using your electricity and bandwidth. The project shares the host with the others by its resource share. No work is lost."
-          done={(on, name) => `${on} is attached to ${name}, and is asking it for tasks.`}
+          done={(on, name) => `${on} is attached to ${name}.`}
         >
           <Input label="The project's address" name="url" inputMode="url" defaultValue={demo} />
           {withKey ? (

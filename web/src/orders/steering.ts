@@ -56,11 +56,13 @@ function costOfDrain({ tasks }: Effect): string[] {
   return ["No work is lost.", `${go} next checkpoint. A task that makes none runs to its end.`, rest];
 }
 
-function costOfAbort({ count, tasks }: Effect): string[] {
+function costOfAbort({ count, tasks }: Effect, ofProject: boolean): string[] {
   const loss = lossOf(tasks);
   return [
     `${countOf(count, "task ends", "tasks end")} for good, and ${loss < 1 ? "no" : `${span(loss)} of`} work is lost.`,
-    "A project grants no credit for an aborted task, and sends it to someone else.",
+    ofProject
+      ? "A project grants no credit for an aborted task, and sends it to someone else."
+      : "Retry, on its batch, runs it again from the start.",
   ];
 }
 
@@ -84,16 +86,20 @@ export function suspend(target: Target): Order {
   return { ...steering("pause", "Suspend", target, cost), instead: drain(target) };
 }
 
-export function resume(target: Target): Order {
+/** `obstacle` is a wider suspension, which this order does not end. */
+export function resume(target: Target, obstacle?: string): Order {
   const cost = async () => [
-    "It costs nothing. Tasks carry on from where they stopped, or from their last checkpoints.",
+    obstacle
+      ? `It costs nothing, but no task carries on until ${obstacle} is resumed too.`
+      : "It costs nothing. Tasks carry on from where they stopped, or from their last checkpoints.",
   ];
   return steering("resume", "Resume", target, cost);
 }
 
-export function abort(target: Target): Order {
+export function abort(target: Target, ofProject: boolean): Order {
+  const cost = async () => costOfAbort(await effectOf("abort", target), ofProject);
   return {
-    ...steering("abort", "Abort", target, () => effectOf("abort", target).then(costOfAbort)),
+    ...steering("abort", "Abort", target, cost),
     final: true,
   };
 }

@@ -54,6 +54,10 @@ export function CardWork({ host, card, most }: CardProps & { most: number }) {
 export function CardButtons({ host, card }: CardProps) {
   const target = cardTarget(host, card);
   const dialog = <WhyDialog title={capitalised(target.subject)} host={host.name} name={card.id} />;
-  const orders = card.pause ? [resume(target)] : [suspend(target), drain(target)];
+  const { computing, gpus } = host.status;
+  const obstacle = gpus.paused
+    ? `${computing.paused ? "computing" : "GPU computing"} on ${host.name}`
+    : undefined;
+  const orders = card.pause ? [resume(target, obstacle)] : [suspend(target), drain(target)];
   return <Buttons why={{ about: target.subject, dialog }} orders={orders} />;
 }

@@ -27,6 +27,8 @@ interface ListProps<Row> {
 /** What to say of a list without rows, which may be the filters' doing. */
 export function NoRows({ otherwise }: { otherwise: ReactNode }) {
   const { screen, query } = useStore(route);
+  // The filters say so already.
+  if (useFleet().hosts.some(({ name, problem }) => problem && name === query.host)) return null;
   if (!Object.keys(query).some((name) => name !== "sort")) return <>{otherwise}</>;
   return (
     <Empty title="Nothing matches">

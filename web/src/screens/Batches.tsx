@@ -13,7 +13,7 @@ import { whole } from "../words/quantities";
 import { batchState } from "../words/states";
 import { moment, span } from "../words/times";
 
-const source = { operation: "batches", element: "batches", row: batch };
+const source = { operation: "batches", element: "batches", row: batch, states: batchState };
 
 const columns: Column<Hosted<Batch>>[] = [
   {

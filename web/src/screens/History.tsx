@@ -1,6 +1,7 @@
 import React from "react";
 import { type EndedTask, endedTask } from "../api/history";
 import type { Hosted } from "../api/pages";
+import type { Host } from "../api/status";
 import { DayChart, type Series } from "../charts/DayChart";
 import { EndedTaskDialog } from "../dialogs/EndedTaskDialog";
 import { Buttons } from "../parts/Buttons";
@@ -13,6 +14,7 @@ import type { Column } from "../parts/Table";
 import { useFleet } from "../state/fleet";
 import { linkTo, type Query, route } from "../state/route";
 import { useStore } from "../state/store";
+import { cardName } from "../words/hosts";
 import { bytes, energy } from "../words/quantities";
 import { model } from "../words/sentences";
 import { outcomeState } from "../words/states";
@@ -35,7 +37,14 @@ const series: Series[] = [
   { label: "Failed", variable: "bad", amountIn: (row) => row.failed },
 ];
 
-const columns: Column<Hosted<EndedTask>>[] = [
+/** As the overview calls it, while the host has it. */
+function cardOf(row: Hosted<EndedTask>, hosts: Host[]): string {
+  const host = hosts.find(({ name }) => name === row.host);
+  const card = host?.status?.cards.find(({ id }) => id === row.cards[0]);
+  return host && card ? cardName(host, card) : model(row.card_name);
+}
+
+const columnsFor = (hosts: Host[]): Column<Hosted<EndedTask>>[] => [
   {
     title: "Task",
     kind: "main",
@@ -43,7 +52,7 @@ const columns: Column<Hosted<EndedTask>>[] = [
     cell: (row) => <TwoLines below={row.app}>{row.name}</TwoLines>,
   },
   { title: "Project", sort: "project", cell: (row) => <TwoLines below={row.batch}>{row.project}</TwoLines> },
-  { title: "Host", cell: (row) => <TwoLines below={model(row.card_name)}>{row.host}</TwoLines> },
+  { title: "Host", cell: (row) => <TwoLines below={cardOf(row, hosts)}>{row.host}</TwoLines> },
   { title: "Outcome", sort: "-outcome", cell: (row) => <Badge {...outcomeState(row.outcome)} /> },
   { title: "Ended", kind: "number", sort: "-ended", cell: (row) => moment(row.ended) },
   { title: "Run time", kind: "number", sort: "-run_seconds", cell: (row) => span(row.run_seconds) },
@@ -85,7 +94,7 @@ function Narrowing({ query: { batch, card, since, until } }: { query: Query }) {
 export function History() {
   const { query } = useStore(route);
   const { outcome, batch, card, until, hours } = query;
-  const { now } = useFleet();
+  const { now, hosts } = useFleet();
   const since = hours ? now - hour * Number(hours) : query.since;
   return (
     <>
@@ -103,7 +112,7 @@ export function History() {
           filters={{ outcome, batch, card, since, until }}
           seconds={5}
           sort="-ended"
-          columns={columns}
+          columns={columnsFor(hosts)}
           keyOf={(row) => row.id}
           empty={
             <Empty title="No task has ended yet">

@@ -2,6 +2,7 @@ import React from "react";
 import type { Hosted } from "../api/pages";
 import { type Host, type Task, task } from "../api/status";
 import { endedStates, TaskDialog } from "../dialogs/TaskDialog";
+import { hasServer } from "../orders/projects";
 import { abort, resume, suspend } from "../orders/steering";
 import { taskTarget } from "../orders/targets";
 import { Buttons } from "../parts/Buttons";
@@ -17,7 +18,7 @@ import { cardName } from "../words/hosts";
 import { taskState } from "../words/states";
 import { moment, span } from "../words/times";
 
-const source = { operation: "tasks", element: "tasks", row: task };
+const source = { operation: "tasks", element: "tasks", row: task, states: taskState };
 
 const groups = new Map([
   ["Active", ["running", "draining", "standby", "halted", "parking", "parked", "restoring", "stopping"]],
@@ -30,22 +31,30 @@ const groups = new Map([
 
 function ordersFor(row: Hosted<Task>, hosts: Host[]) {
   if (endedStates.has(row.state)) return [];
-  const target = taskTarget(row.host, projectOf(hosts, row)?.url ?? row.project, row.name);
+  const project = projectOf(hosts, row);
+  const target = taskTarget(row.host, project?.url ?? row.project, row.name);
   const stopped = ["paused", "draining"].includes(row.state);
   // A task that was parked or halted by its own suspension has the state of any other such task.
   const unsure = ["parked", "halted"].includes(row.state);
-  return [stopped ? resume(target) : suspend(target), ...(unsure ? [resume(target)] : []), abort(target)];
+  return [
+    stopped ? resume(target) : suspend(target),
+    ...(unsure ? [resume(target)] : []),
+    abort(target, !project || hasServer(project)),
+  ];
 }
 
 function columnsFor(hosts: Host[]): Column<Hosted<Task>>[] {
   const hostOf = (row: Hosted<Task>) => hosts.find(({ name }) => name === row.host);
   // A long list is renewed less often than the status, which has the tasks that run.
-  const live = (row: Hosted<Task>) =>
-    hostOf(row)?.status?.tasks.find(({ name, project }) => name === row.name && project === row.project) ??
-    row;
+  const live = (row: Hosted<Task>) => {
+    const running = hostOf(row)?.status?.tasks.find(
+      ({ name, project }) => name === row.name && project === row.project,
+    );
+    return running ? { ...running, host: row.host } : row;
+  };
   const cardsOf = (row: Hosted<Task>) => {
     const host = hostOf(row);
-    const held = host?.status?.cards.filter(({ id }) => row.cards.includes(id)) ?? [];
+    const held = host?.status?.cards.filter(({ id }) => live(row).cards.includes(id)) ?? [];
     return host && held.map((card) => cardName(host, card)).join(", ");
   };
   return [
@@ -57,7 +66,7 @@ function columnsFor(hosts: Host[]): Column<Hosted<Task>>[] {
     },
     { title: "Project", sort: "project", cell: (row) => row.project },
     { title: "Host", cell: (row) => <TwoLines below={cardsOf(row)}>{row.host}</TwoLines> },
-    { title: "Status", sort: "rank", cell: (row) => <Badge {...taskState(row.state)} /> },
+    { title: "Status", sort: "rank", cell: (row) => <Badge {...taskState(live(row).state)} /> },
     {
       title: "Progress",
       sort: "-fraction_done",
@@ -77,7 +86,7 @@ function columnsFor(hosts: Host[]): Column<Hosted<Task>>[] {
       cell: (row) => (
         <Buttons
           why={{ about: row.name, dialog: <TaskDialog task={row} /> }}
-          orders={ordersFor(row, hosts)}
+          orders={ordersFor(live(row), hosts)}
         />
       ),
     },

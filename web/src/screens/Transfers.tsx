@@ -14,7 +14,7 @@ import { bytes } from "../words/quantities";
 import { transferState } from "../words/states";
 import { span } from "../words/times";
 
-const source = { operation: "transfers", element: "transfers", row: transfer };
+const source = { operation: "transfers", element: "transfers", row: transfer, states: transferState };
 
 function TransferButtons({ row }: { row: Hosted<Transfer> }) {
   const project = projectOf(useFleet().hosts, row);

@@ -21,7 +21,11 @@ export function usePages<Row extends object>(
 ) {
   const { query } = useStore(route);
   const hosts = namesOf(useLiveHosts(query.host));
-  const asked = { ...filters, search: query.search };
+  const asked = {
+    ...filters,
+    search: query.search,
+    search_state: query.search && source.states?.matching(query.search),
+  };
   const key = JSON.stringify([query, order]);
   const [trail, setTrail] = useState<{ key: string; cursors: Cursor[] }>({ key, cursors: [] });
   const cursors = trail.key === key ? trail.cursors : [];

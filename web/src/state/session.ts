@@ -1,12 +1,15 @@
 // Whether this browser has logged in, and what it may do without.
 import { type Decoded, flag, record, text } from "../api/decode";
-import { keepToken, post, read, refusals } from "../api/request";
+import { keepToken, messageOf, post, read, refusals } from "../api/request";
 import { followAddress } from "./route";
 import { createStore } from "./store";
 
 const report = record({ logged_in: flag, may_watch: flag, password_place: text, demo_project: text });
 
 export const session = createStore<Decoded<typeof report> | undefined>(undefined);
+
+/** Why the link that this page was opened with has not logged it in. */
+export const linkFailure = createStore<string | undefined>(undefined);
 
 async function readSession() {
   try {
@@ -18,6 +21,7 @@ async function readSession() {
 
 export async function logIn(password: string) {
   keepToken((await post("login", { password }, record({ token: text }))).token);
+  linkFailure.set(undefined);
   await readSession();
 }
 
@@ -34,7 +38,10 @@ async function takeLoginLink() {
   if (password === null) return readSession();
   history.replaceState(null, "", "#/");
   followAddress();
-  await logIn(password).catch(readSession);
+  await logIn(password).catch((error) => {
+    linkFailure.set(messageOf(error));
+    return readSession();
+  });
 }
 
 export function startSession() {

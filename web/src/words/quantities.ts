@@ -23,10 +23,14 @@ export const degrees = known((value) => `${rounded(value)} °C`);
 export const watts = known((value) => `${rounded(value)} W`);
 export const bytes = known((count) => scaled(count, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]));
 
-/** In the unit of an electricity bill. */
+/** In the unit of an electricity bill, from 1 Wh on. */
 export function energy(joules: number | undefined, estimated = false): string {
   if (joules === undefined) return unknown;
-  return `${estimated ? "~" : ""}${scaled(joules / 3600, 1000, ["Wh", "kWh", "MWh"])}`;
+  const amount =
+    joules < 3600
+      ? `${rounded(joules, joules < 10 ? 1 : 0)} J`
+      : scaled(joules / 3600, 1000, ["Wh", "kWh", "MWh"]);
+  return `${estimated ? "~" : ""}${amount}`;
 }
 
 export function countOf(count: number, one: string, several = `${one}s`): string {

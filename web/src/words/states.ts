@@ -11,10 +11,13 @@ export interface State {
 
 function wording(table: Record<string, [word: string, tone: Tone]>) {
   const states = new Map(Object.entries(table));
-  return (key: string): State => {
+  const stateOf = (key: string): State => {
     const [word, tone] = states.get(key) ?? [key, "calm"];
     return { word, tone };
   };
+  const matching = (search: string) =>
+    [...states.keys()].filter((key) => stateOf(key).word.toLowerCase().includes(search.trim().toLowerCase()));
+  return Object.assign(stateOf, { matching });
 }
 
 export const taskState = wording({

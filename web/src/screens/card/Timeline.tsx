@@ -1,5 +1,6 @@
 // A card's tasks and gaps, above its temperature and its power.
 import React from "react";
+import { busyShare, startOf } from "../../api/gaps";
 import { type CardTimeline, type Span, timeline } from "../../api/history";
 import { read } from "../../api/request";
 import { projectVariable } from "../../charts/colours";
@@ -78,7 +79,7 @@ export function Timeline({ host, card }: CardPlace) {
   const past = data?.cards[0];
   const first = past?.spans[0];
   // A young history fills the width too.
-  const since = Math.max(data?.since ?? 0, first?.from ?? 0);
+  const since = startOf(data?.cards ?? [], data?.since ?? 0);
   return (
     <>
       <section className="panel" aria-label="Timeline">
@@ -98,7 +99,8 @@ export function Timeline({ host, card }: CardPlace) {
         {data && past && first && (
           <>
             <p>
-              Since {moment(since)} it was busy for <strong>{percent(past.busy_share)}</strong> of the time
+              Since {moment(since)} it was busy for{" "}
+              <strong>{percent(busyShare(past, since, data.until))}</strong> of the time
               {past.energy_joules !== undefined && `, and used ${energy(past.energy_joules)}`}.{" "}
               <a href={linkTo("history", { host, card })}>See its ended tasks.</a>
             </p>
@@ -106,7 +108,7 @@ export function Timeline({ host, card }: CardPlace) {
           </>
         )}
       </section>
-      {past && first && <Gaps spans={past.spans} />}
+      {past && first && <Gaps past={past} since={since} />}
     </>
   );
 }

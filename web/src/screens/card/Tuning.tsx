@@ -36,7 +36,10 @@ const StudyView = React.memo(({ study }: { study: Study }) => {
   const gain = study.gain !== undefined && study.chosen.at_once > 1;
   return (
     <article className="study">
-      <h3>{capitalised(study.app)}</h3>
+      <h3>
+        {capitalised(study.app)}
+        {study.card_name && <span className="faint">{study.model.slice(study.card_name.length)}</span>}
+      </h3>
       <p>
         <strong>
           {settingInWords(study.chosen)}
@@ -62,7 +65,7 @@ const StudyView = React.memo(({ study }: { study: Study }) => {
 
 export function Tuning({ host, model }: { host: string; model: string }) {
   const { data, error } = usePoll(host, () => read("stoker_tuning", { host }, tuning), 5);
-  const studies = data?.tuning.filter((study) => study.model === model);
+  const studies = data?.tuning.filter((study) => (study.card_name || study.model) === model);
   return (
     <section className="panel" aria-label="Tuning">
       <h2>Tuning</h2>

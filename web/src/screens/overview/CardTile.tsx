@@ -1,5 +1,6 @@
 // One card on the overview.
 import React from "react";
+import { busyShare, startOf } from "../../api/gaps";
 import type { CardTimeline, Span } from "../../api/history";
 import type { Card } from "../../api/status";
 import { projectVariable } from "../../charts/colours";
@@ -15,7 +16,7 @@ import type { LastDay } from "./lastDay";
 
 /** The last day at a glance, or as much of it as is known. The card's own screen has the chart. */
 function Strip({ past, until }: { past: CardTimeline; until: number }) {
-  const since = Math.max(past.spans[0]?.from ?? until, until - day);
+  const since = startOf([past], until - day);
   if (since >= until) return null;
   const box = ({ from, to }: Span) => ({ x: from - since, width: to - from, height: 1 });
   return (
@@ -33,7 +34,8 @@ function Strip({ past, until }: { past: CardTimeline; until: number }) {
         ))}
       </svg>
       <small>
-        <span>{moment(since)}</span> <span>{percent(past.busy_share)} busy</span> <span>now</span>
+        <span>{moment(since)}</span> <span>{percent(busyShare(past, since, until))} busy</span>{" "}
+        <span>now</span>
       </small>
     </div>
   );

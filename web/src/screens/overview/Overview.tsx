@@ -1,13 +1,14 @@
 // The first screen: what needs a look, what the last day brought, and then every host.
 import React, { useState } from "react";
+import { busyShare } from "../../api/gaps";
 import { Buttons } from "../../parts/Buttons";
 import { Fact } from "../../parts/Marks";
 import { Prose } from "../../parts/Prose";
-import { isUp, useFleet, useLiveHosts } from "../../state/fleet";
+import { isUp, namesOf, useFleet, useLiveHosts } from "../../state/fleet";
 import { countOf, energy, percent, sum, watts, whole } from "../../words/quantities";
 import { listed } from "../../words/sentences";
 import { HostPanel } from "./HostPanel";
-import { type LastDays, useLastDay } from "./lastDay";
+import { type Pasts, usePasts } from "./lastDay";
 import { findTroubles, type Trouble } from "./troubles";
 
 const mostTroublesShown = 5;
@@ -38,11 +39,15 @@ function Troubles({ troubles }: { troubles: Trouble[] }) {
   );
 }
 
-function Figures({ past = new Map() }: { past?: LastDays }) {
-  const days = [...past.values()].flatMap((day) => day ?? []);
-  const missing = [...past.keys()].filter((host) => !past.get(host));
+function Figures({ past = new Map() }: { past?: Pasts }) {
+  const down = namesOf(useFleet().hosts.filter((host) => host.problem));
+  const asked = [...past.keys()].filter((host) => !down.includes(host));
+  const days = asked.flatMap((host) => past.get(host)?.lastDay ?? []);
+  const missing = asked.filter((host) => !past.get(host)?.lastDay);
   const cards = days.flatMap((day) => day.cards);
-  const shares = cards.flatMap(({ busy_share }) => busy_share ?? []);
+  const shares = days.flatMap(({ cards, since, until }) =>
+    cards.flatMap((card) => busyShare(card, since, until) ?? []),
+  );
   const failed = sum(days.map((day) => day.failed));
   return (
     <section aria-labelledby="last-day">
@@ -58,6 +63,11 @@ function Figures({ past = new Map() }: { past?: LastDays }) {
         <Fact name="Cards' energy">{energy(sum(cards.map((card) => card.energy_joules)))}</Fact>
         <Fact name="Credit today">{whole(sum(days.map((day) => day.credit)))}</Fact>
       </dl>
+      {down.length > 0 && (
+        <p className="note warn">
+          These figures lack {listed(down)}, which {down.length > 1 ? "are" : "is"} down.
+        </p>
+      )}
       {missing.length > 0 && (
         <p className="note warn">
           These figures lack {listed(missing)}. <a href="#/history">The history says why.</a>
@@ -85,7 +95,7 @@ function Now() {
 
 export function Overview() {
   const fleet = useFleet();
-  const past = useLastDay();
+  const past = usePasts();
   const troubles = findTroubles(fleet, past);
   const allHeard = past && fleet.hosts.every(isUp);
   const calm = allHeard ? "All is well" : "Asking the hosts…";
@@ -102,7 +112,7 @@ export function Overview() {
       <h2 className="overline">Hosts</h2>
       <div className="hosts">
         {fleet.hosts.map((host) => (
-          <HostPanel key={host.name} host={host} past={past?.get(host.name)} />
+          <HostPanel key={host.name} host={host} past={past?.get(host.name)?.lastDay} />
         ))}
       </div>
     </>

@@ -11,36 +11,40 @@ export interface LastDay {
   failed: number;
   /** Since midnight. */
   credit?: number;
-  stuckTransfers: number;
+  since: number;
   until: number;
   cards: CardTimeline[];
 }
 
-async function readLastDay(host: string, now: number): Promise<LastDay> {
-  const since = now - day;
-  const ended = (outcome: string) => read("stoker_history", { host, outcome, since, most: 1 }, rowCount);
-  const [done, failed, today, stuck, { until, cards }] = await Promise.all([
-    ended("done"),
-    ended("failed"),
-    read("stoker_stats", { host, since: now }, stats),
-    read("transfers", { host, only_state: "retrying", most: 0 }, rowCount),
-    read("stoker_timeline", { host, most: 120 }, timeline),
-  ]);
-  return {
-    done: done.total,
-    failed: failed.total,
-    credit: today.total.credit,
-    stuckTransfers: stuck.total,
-    until,
-    cards,
-  };
+/** Either is undefined if it cannot be read. */
+export interface Past {
+  lastDay?: LastDay;
+  stuckTransfers?: number;
 }
 
-/** By host, and undefined for one whose history cannot be read. */
-export type LastDays = Map<string, LastDay | undefined>;
+// One request follows another, or a host that hangs would take all of the browser's connections.
+async function readLastDay(host: string, now: number): Promise<LastDay> {
+  const ended = (outcome: string) =>
+    read("stoker_history", { host, outcome, since: now - day, most: 1 }, rowCount);
+  const done = await ended("done");
+  const failed = await ended("failed");
+  const today = await read("stoker_stats", { host, since: now }, stats);
+  const spans = await read("stoker_timeline", { host, most: 120 }, timeline);
+  return { done: done.total, failed: failed.total, credit: today.total.credit, ...spans };
+}
 
-export function useLastDay(): LastDays | undefined {
+async function readPast(host: string, now: number): Promise<Past> {
+  const stuck = await read("transfers", { host, only_state: "retrying", most: 0 }, rowCount).catch(
+    () => undefined,
+  );
+  return { stuckTransfers: stuck?.total, lastDay: await readLastDay(host, now).catch(() => undefined) };
+}
+
+/** By host. */
+export type Pasts = Map<string, Past | undefined>;
+
+export function usePasts(): Pasts | undefined {
   const { now } = useFleet();
   const hosts = namesOf(useLiveHosts());
-  return usePoll(hosts, () => readEach(hosts, (host) => readLastDay(host, now)), 10).data;
+  return usePoll(hosts, () => readEach(hosts, (host) => readPast(host, now)), 10).data;
 }

@@ -1,4 +1,5 @@
 // What the user should look at, the worst first.
+import { holesIn, idleGapsIn, lengthOf, mainReason } from "../../api/gaps";
 import type { Card, Fleet, Host } from "../../api/status";
 import type { Order } from "../../orders/order";
 import { resume } from "../../orders/steering";
@@ -6,11 +7,11 @@ import { activityTarget } from "../../orders/targets";
 import { isUp, type LiveHost } from "../../state/fleet";
 import { linkTo } from "../../state/route";
 import { cardName, downSince } from "../../words/hosts";
-import { countOf, degrees, sum } from "../../words/quantities";
-import { sentence } from "../../words/sentences";
+import { countOf, degrees } from "../../words/quantities";
+import { model, sentence } from "../../words/sentences";
 import { cardState, faultOf, idleReason, isHot } from "../../words/states";
 import { hour, moment, span } from "../../words/times";
-import type { LastDay, LastDays } from "./lastDay";
+import type { LastDay, Past, Pasts } from "./lastDay";
 
 export interface Trouble {
   tone: "bad" | "warn";
@@ -18,13 +19,6 @@ export interface Trouble {
   text: string;
   link?: { label: string; to: string };
   order?: Order;
-}
-
-/** The time that the card has stood idle in the last day, and the reason for the longest stretch. */
-function idleness(card: Card, past?: LastDay): { seconds: number; reason: string } {
-  const gaps = past?.cards.find(({ id }) => id === card.id)?.spans.filter(({ busy }) => !busy) ?? [];
-  const [longest] = gaps.sort((a, b) => b.to - b.from - (a.to - a.from));
-  return { seconds: sum(gaps.map(({ from, to }) => to - from)) ?? 0, reason: longest?.reason ?? "" };
 }
 
 const bareReason = (reason: string) => reason.replace(/^idle, because /i, "");
@@ -35,18 +29,18 @@ function cardTroubles(host: LiveHost, card: Card, past?: LastDay): Trouble[] {
   const troubles: Trouble[] = [];
   const fault = faultOf(card);
   const { word } = cardState(card);
-  const idle = idleness(card, past);
+  const idle = idleGapsIn(past?.cards.find(({ id }) => id === card.id)?.spans ?? []);
   const allSuspended = host.status.computing.paused || host.status.gpus.paused;
   if (fault) {
     troubles.push({ tone: "bad", title: `${name} is in trouble`, text: sentence(fault), link });
   } else if (word === "Idle" || (word === "Suspended" && !allSuspended)) {
     const text = sentence(bareReason(idleReason(card)));
     troubles.push({ tone: "warn", title: `${name} is ${word.toLowerCase()}`, text, link });
-  } else if (word === "Running" && idle.seconds >= hour) {
-    const text = sentence(`the main reason: ${bareReason(idle.reason)}`);
+  } else if (word === "Running" && lengthOf(idle) >= hour) {
+    const text = sentence(`the main reason: ${mainReason(idle)}`);
     troubles.push({
       tone: "warn",
-      title: `${name} stood idle for ${span(idle.seconds)} of the last day`,
+      title: `${name} stood idle for ${span(lengthOf(idle))} of the last day`,
       text,
       link,
     });
@@ -85,20 +79,39 @@ function projectTroubles({ name: host, status }: LiveHost): Trouble[] {
     }));
 }
 
-function pastTroubles(host: string, { done, failed, stuckTransfers }: LastDay): Trouble[] {
-  const failures: Trouble = {
-    tone: failed > done ? "bad" : "warn",
-    title: `${countOf(failed, "task")} failed on ${host} in the last day`,
-    text: `In that time, ${countOf(done, "task was", "tasks were")} done.`,
-    link: { label: "See why", to: linkTo("history", { host, outcome: "failed", hours: "24" }) },
-  };
-  const stuck: Trouble = {
-    tone: "warn",
-    title: `${countOf(stuckTransfers, "transfer is", "transfers are")} stuck on ${host}`,
-    text: "The host keeps trying.",
-    link: { label: "See the transfers", to: linkTo("transfers", { host }) },
-  };
-  return [...(failed > 0 ? [failures] : []), ...(stuckTransfers > 0 ? [stuck] : [])];
+function failures(host: string, { done, failed }: LastDay): Trouble[] {
+  if (failed === 0) return [];
+  const title = `${countOf(failed, "task")} failed on ${host} in the last day`;
+  const text = `In that time, ${countOf(done, "task was", "tasks were")} done.`;
+  const link = { label: "See why", to: linkTo("history", { host, outcome: "failed", hours: "24" }) };
+  return [{ tone: failed > done ? "bad" : "warn", title, text, link }];
+}
+
+function missingCards({ name: host, status }: LiveHost, { cards }: LastDay): Trouble[] {
+  return cards
+    .filter((card) => !status.cards.some(({ id }) => id === card.id))
+    .map(({ id, name, spans }) => ({
+      tone: "bad",
+      title: `The ${model(name)} (${id}) is missing from ${host}`,
+      text: `It was last seen ${moment(spans[spans.length - 1]?.to)}. \`stoker doctor\` there looks for the cause.`,
+    }));
+}
+
+function downtime(host: string, { cards, since }: LastDay): Trouble[] {
+  const holes = holesIn(cards, since).sort((a, b) => b.seconds - a.seconds);
+  const [longest] = holes;
+  if (!longest || lengthOf(holes) < hour) return [];
+  const title = `${host} was not running for ${span(lengthOf(holes))} of the last day`;
+  const time = `from ${moment(longest.from)} to ${moment(longest.from + longest.seconds)}`;
+  const text = `It was off, or Stoker was stopped or had no card, ${holes.length > 1 ? "longest " : ""}${time}.`;
+  return [{ tone: "warn", title, text }];
+}
+
+function stuckTransfers(host: string, count = 0): Trouble[] {
+  if (count === 0) return [];
+  const title = `${countOf(count, "transfer is", "transfers are")} stuck on ${host}`;
+  const link = { label: "See the transfers", to: linkTo("transfers", { host }) };
+  return [{ tone: "warn", title, text: "The host keeps trying.", link }];
 }
 
 function outage(host: Host, fleet: Fleet): Trouble {
@@ -108,18 +121,21 @@ function outage(host: Host, fleet: Fleet): Trouble {
   return { tone: "bad", title: `${name} has been down since ${moment(last_seen)}`, text };
 }
 
-function hostTroubles(host: Host, fleet: Fleet, past?: LastDay): Trouble[] {
+function hostTroubles(host: Host, fleet: Fleet, past?: Past): Trouble[] {
   if (host.problem) return [outage(host, fleet)];
   if (!isUp(host)) return [];
+  const day = past?.lastDay;
   return [
     ...suspensions(host),
-    ...host.status.cards.flatMap((card) => cardTroubles(host, card, past)),
-    ...(past ? pastTroubles(host.name, past) : []),
+    ...(day ? [...missingCards(host, day), ...downtime(host.name, day)] : []),
+    ...host.status.cards.flatMap((card) => cardTroubles(host, card, day)),
+    ...(day ? failures(host.name, day) : []),
+    ...stuckTransfers(host.name, past?.stuckTransfers),
     ...projectTroubles(host),
   ];
 }
 
-export function findTroubles(fleet: Fleet, past?: LastDays): Trouble[] {
+export function findTroubles(fleet: Fleet, past?: Pasts): Trouble[] {
   const downFirst = [...fleet.hosts].sort((a, b) => +!a.problem - +!b.problem);
   const all = downFirst.flatMap((host) => hostTroubles(host, fleet, past?.get(host.name)));
   return all.sort((a, b) => +(b.tone === "bad") - +(a.tone === "bad"));
