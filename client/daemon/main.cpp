@@ -15,11 +15,15 @@ Log early_log() {
   return Log{[](const LogEntry& entry) { fmt::print(stderr, "stokerd: {}\n", one_line(entry.text)); }};
 }
 
-/// A task may have filled the disk while no daemon ran.
-void free_disk_of_runaways(const Path& dir) {
+/// A task may have filled the disk while no daemon ran. `told` keeps each try from saying the same.
+void free_disk_of_runaways(const Path& dir, std::set<std::string>& told) {
   const Path data_dir = real_path(dir);
   const std::vector<int> slots = slots_that_may_fill_disk(data_dir);
-  for (const int slot : slots) free_disk_if_runaway(slot, static_cast<int>(slots.size()), data_dir);
+  for (const int slot : slots) {
+    for (const std::string& sentence : free_disk_if_runaway(slot, static_cast<int>(slots.size()), data_dir)) {
+      if (told.insert(sentence).second) early_log().notice("{}", sentence);
+    }
+  }
 }
 
 /// Exiting would leave a host idle for good if its disk was full for a moment at boot.
@@ -27,9 +31,10 @@ Result<UniqueFd> lock_once_writable(const Path& dir) {
   STOKER_TRY(make_folders(dir));
   Loop loop;
   Shortages shortages{loop, dir, early_log()};
+  std::set<std::string> told;
   return shortages.wait_out([&]() -> Result<UniqueFd> {
     auto lock = lock_data_dir(dir);
-    if (lock) free_disk_of_runaways(dir);
+    if (lock) free_disk_of_runaways(dir, told);
     if (lock) STOKER_TRY(shortages.check_disk());
     return lock;
   });
@@ -59,8 +64,9 @@ Result<int> serve(DaemonFlags flags) {
   STOKER_TRY(lock);
   const Path data_dir = std::filesystem::canonical(flags.dir);
   Loop loop;
+  std::set<std::string> told;
   const auto store = Shortages{loop, data_dir, early_log()}.wait_out([&] {
-    free_disk_of_runaways(data_dir);
+    free_disk_of_runaways(data_dir, told);
     return Store::open(loop, data_dir / kStoreName);
   });
   STOKER_TRY(store);

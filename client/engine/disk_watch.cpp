@@ -14,6 +14,10 @@ constexpr Bytes kFilledInASecond = gib(4);
 constexpr int kMostDiskExcuses = 5;
 
 Outcome over_disk_bound(const DiskUse& use, Bytes counted) {
+  if (counted <= use.bound) {
+    return {Outcome::Kind::kFailed, boinc::kDiskLimitExceeded,
+            "the disk is full, and its slot has a folder that cannot be measured"};
+  }
   return {
       Outcome::Kind::kFailed, boinc::kDiskLimitExceeded,
       use.bound > Bytes{}
@@ -24,18 +28,20 @@ Outcome over_disk_bound(const DiskUse& use, Bytes counted) {
 }  // namespace
 
 DiskWatch::DiskWatch(Loop& loop, Launcher& launcher, const TaskRecords& records, const Sources& sources,
-                     Shortages& shortages, Hooks hooks)
+                     Shortages& shortages, Log log, Hooks hooks)
     : loop_(loop),
       launcher_(launcher),
       records_(records),
       sources_(sources),
       shortages_(shortages),
+      log_(std::move(log)),
       hooks_(std::move(hooks)) {
   // Tasks cannot be taken up while the store takes no writes, and one of those may be the cause.
   shortages.on_still_full = lifeline_.guard([this] {
     std::set<int> watched;
     for (const auto& [id, task] : tasks_) watched.insert(task.launch.slot_number);
-    launcher_.free_disk_of_runaways(watched);
+    launcher_.free_disk_of_runaways(
+        watched, lifeline_.guard([this](const std::string& sentence) { tell_owner(sentence); }));
   });
 }
 
@@ -81,7 +87,7 @@ void DiskWatch::look() {
 
 Bytes DiskWatch::find_room() {
   const Bytes room = launcher_.disk_room();
-  if (room < kHardlyAnyRoom) note_full();
+  room < kHardlyAnyRoom ? note_full() : told_.clear();
   return room;
 }
 
@@ -116,19 +122,30 @@ void DiskWatch::judge(TaskId id, DiskUse use) {
   std::erase_if(use.strays, [&](const StrayFile& stray) {
     return stray.place == StrayFile::Place::kProject && source->knows_file(stray.name);
   });
+  for (StrayFile& stray : use.strays) {
+    if (stray.place != StrayFile::Place::kProject) continue;
+    if (stray.apps_own) task.made.emplace(stray.inode, stray.name);
+    stray.apps_own = task.made.contains({stray.inode, stray.name});
+  }
   // A disk that is only read-only has not been filled by anyone.
   const int sharers = tight ? static_cast<int>(tasks_.size()) : 0;
-  const Bytes counted = use.counted(sharers);
-  if (counted <= use.bound) return;
+  if (!use.is_over(sharers)) return;
   task.doomed = use.strays_to_blame(sharers);
   if (!task.running) clear(id);
-  hooks_.fail_task(id, over_disk_bound(use, counted));
+  hooks_.fail_task(id, over_disk_bound(use, use.counted(sharers)));
 }
 
 void DiskWatch::clear(TaskId id) {
   const Watched task = std::move(tasks_.extract(id).mapped());
   launcher_.free_disk(task.launch, *task.doomed,
-                      lifeline_.guard([this](const Result<>&) { hooks_.room_made(); }));
+                      lifeline_.guard([this, sentences = fate_of_strays(*task.doomed)](const Result<>&) {
+                        for (const std::string& sentence : sentences) tell_owner(sentence);
+                        hooks_.room_made();
+                      }));
+}
+
+void DiskWatch::tell_owner(const std::string& sentence) {
+  if (told_.insert(sentence).second) log_.notice("{}", sentence);
 }
 
 Result<> DiskWatch::check_since(TaskId id, Instant since) {

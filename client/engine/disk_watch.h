@@ -5,6 +5,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "client/engine/sources.h"
 #include "client/loop/lifeline.h"
@@ -21,7 +22,7 @@ class DiskWatch {
   };
 
   DiskWatch(Loop& loop, Launcher& launcher, const TaskRecords& records, const Sources& sources,
-            Shortages& shortages, Hooks hooks);
+            Shortages& shortages, Log log, Hooks hooks);
 
   void process_started(const Launch& launch);
   /// Comes before anything else is done in its slot.
@@ -45,6 +46,8 @@ class DiskWatch {
     bool running = true;
     bool measuring = false;
     std::optional<std::vector<StrayFile>> doomed;  ///< What goes with its slot, once its process has ended.
+    std::set<std::pair<std::uint64_t, std::string>>
+        made;  ///< Inodes and names that it has been seen to make.
   };
   struct Excuses {
     int runs = 0;
@@ -57,13 +60,17 @@ class DiskWatch {
   void measure(TaskId id, Watched& task, Bytes room);
   void judge(TaskId id, DiskUse use);
   void clear(TaskId id);
+  /// Says it once for as long as the disk stays full.
+  void tell_owner(const std::string& sentence);
 
   Loop& loop_;
   Launcher& launcher_;
   const TaskRecords& records_;
   const Sources& sources_;
   Shortages& shortages_;
+  Log log_;
   Hooks hooks_;
+  std::set<std::string> told_;
   std::map<TaskId, Watched> tasks_;
   std::map<TaskId, Excuses> excuses_;
   std::optional<Instant> last_filled_;

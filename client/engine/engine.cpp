@@ -34,7 +34,7 @@ struct Engine::Parts {
                        scheduler.set_process_limit(std::move(limit));
                        dispatcher.reconsider();
                      }}),
-        disk(loop, *launcher, records, sources, shortages,
+        disk(loop, *launcher, records, sources, shortages, log,
              {.fail_task =
                   [this](TaskId id, const Outcome& outcome) {
                     runs.abort(id, outcome);

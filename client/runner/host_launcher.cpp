@@ -103,17 +103,19 @@ void HostLauncher::free_disk(const Launch& launch, std::vector<StrayFile> strays
       std::move(then));
 }
 
-void HostLauncher::free_disk_of_runaways(const std::set<int>& watched) {
+void HostLauncher::free_disk_of_runaways(const std::set<int>& watched,
+                                         std::function<void(const std::string&)> tell_owner) {
   const std::vector<int> slots = slots_that_may_fill_disk(settings_.data_dir);
   for (const int slot : slots) {
     if (watched.contains(slot) || slots_.has_work(slot)) continue;
+    const auto sentences = std::make_shared<std::vector<std::string>>();
     slots_.work_in(
         slot,
-        [slot, sharers = static_cast<int>(slots.size()), data_dir = settings_.data_dir] {
-          free_disk_if_runaway(slot, sharers, data_dir);
+        [slot, sentences, sharers = static_cast<int>(slots.size()), data_dir = settings_.data_dir] {
+          *sentences = free_disk_if_runaway(slot, sharers, data_dir);
           return Result<>{};
         },
-        [](const Result<>&) {});
+        [sentences, tell_owner](const Result<>&) { std::ranges::for_each(*sentences, tell_owner); });
   }
 }
 

@@ -31,7 +31,8 @@ class HostLauncher : public Launcher {
   void sync_outputs(const Launch& launch, Done then) override;
   void measure_disk(const Launch& launch, std::function<void(DiskUse)> then) override;
   void free_disk(const Launch& launch, std::vector<StrayFile> strays, Done then) override;
-  void free_disk_of_runaways(const std::set<int>& watched) override;
+  void free_disk_of_runaways(const std::set<int>& watched,
+                             std::function<void(const std::string&)> tell_owner) override;
   [[nodiscard]] Bytes disk_room() const override;
 
   [[nodiscard]] Result<std::unique_ptr<TaskProcess>> start(const Launch& described, WorkerWait wait,

@@ -49,10 +49,11 @@ class Launcher {
   virtual void fill_slot(const Launch& launch, Done then) = 0;
   virtual void sync_outputs(const Launch& launch, Done then) = 0;
   virtual void measure_disk(const Launch& launch, std::function<void(DiskUse)> then) = 0;
-  /// Removes what a task without a process has written, and these files.
+  /// Removes what a task without a process has written, and those of these files that are its own.
   virtual void free_disk(const Launch& launch, std::vector<StrayFile> strays, Done then) = 0;
   /// The same for each task that is over its bound on a full disk, and in none of the `watched` slots.
-  virtual void free_disk_of_runaways(const std::set<int>& watched) = 0;
+  virtual void free_disk_of_runaways(const std::set<int>& watched,
+                                     std::function<void(const std::string&)> tell_owner) = 0;
   [[nodiscard]] virtual Bytes disk_room() const = 0;
 
   /// Starts a process in the filled slot, or hands the task to an idle worker. Null if it has to `wait`,

@@ -34,6 +34,7 @@ class Run:
         self.client, self.healthy, self.other = client, client.project, other
         self.dice = random.Random(seed)
         self.kills = {"daemon": 0, "keeper": 0}
+        self.notices = 0
 
     def prepare(self) -> None:
         folder, port = self.client.folder, self.other.server.server_port
@@ -68,11 +69,20 @@ class Run:
             for project in self.healthy, self.other:
                 call("project_update", project_url=project.url)
 
+    def tidy(self) -> None:
+        """Plays the owner, to whom the daemon leaves a file whose making no daemon has seen."""
+        notices = (self.client.folder / "client.log").read_bytes().count(b"files that may be yours")
+        if notices > self.notices:
+            for junk in self.client.folder.glob("projects/*/junk"):
+                junk.unlink(missing_ok=True)
+        self.notices = notices
+
     def until(self, done: Callable[[], bool], progress: Callable[[], float], kill_every: float) -> None:
         """Kills come at random points of `progress`."""
         next_kill, seen, moved = self.dice.expovariate(1 / kill_every), progress(), time.monotonic()
         while not done():
             time.sleep(TURN)
+            self.tidy()
             self.update()
             if mistakes := self.healthy.mistakes + self.other.mistakes:
                 raise self.client.failure(mistakes[0])

@@ -92,7 +92,8 @@ class FakeLauncher : public client::Launcher {
                  Done then) override {
     then({});
   }
-  void free_disk_of_runaways(const std::set<int>& /*watched*/) override {}
+  void free_disk_of_runaways(const std::set<int>& /*watched*/,
+                             std::function<void(const std::string&)> /*tell_owner*/) override {}
   [[nodiscard]] Bytes disk_room() const override { return gib(100); }
 
   Result<std::unique_ptr<client::TaskProcess>> start(const client::Launch& launch, client::WorkerWait wait,
