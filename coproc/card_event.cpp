@@ -16,7 +16,8 @@ struct Meaning {
   std::uint64_t number;
   Blame blame;
   const char* what;
-  const char* mend = "reset it with `nvidia-smi -r`, or reboot";
+  // No card can be reset while a program has NVML open.
+  const char* mend = "stop Stoker and reset it with `nvidia-smi -r`, or reboot";
 };
 
 constexpr const char* kMendLostCard = "check its power and cooling, and reboot";
@@ -29,6 +30,7 @@ constexpr std::array kXids{
     Meaning{68, Blame::kProgram, "an exception in the video decoder"},
     Meaning{109, Blame::kProgram, "a program did not give way in time"},
     Meaning{63, Blame::kNobody, "a row of its memory is to be replaced"},
+    Meaning{154, Blame::kNobody, "the driver has changed what it asks for its recovery"},
     Meaning{94, Blame::kMishap, "a memory error that was contained"},
     Meaning{48, Blame::kCard, "a double-bit ECC error"},
     Meaning{64, Blame::kCard, "a row of its memory could not be replaced"},
@@ -48,6 +50,13 @@ constexpr std::array kEventTypes{
     Meaning{nvml::kUnavailable, Blame::kCard, "it has become unavailable"},
 };
 
+constexpr std::array kRecoveries{
+    Meaning{nvml::kDrainPeers, Blame::kNobody, "that its traffic with other cards should end"},
+    Meaning{nvml::kDrainAndReset, Blame::kNobody, "that it needs a reset to get back its full capacity"},
+    Meaning{nvml::kReset, Blame::kCard, "the driver asks for a reset"},
+    Meaning{nvml::kReboot, Blame::kCard, "the driver asks for a reboot", "reboot"},
+};
+
 constexpr std::array kStatuses{
     Meaning{nvml::kCardIsLost, Blame::kCard, "the driver has lost it", kMendLostCard},
     Meaning{nvml::kResetRequired, Blame::kCard, "it needs a reset"},
@@ -64,6 +73,7 @@ Verdict verdict_in(const Table& table, std::uint64_t number) {
 
 Verdict judge(const CardEvent& event) {
   if (event.status != 0) return verdict_in(kStatuses, event.status);
+  if (event.type == nvml::kRecoveryAction) return verdict_in(kRecoveries, event.xid);
   if (event.type != nvml::kXid) return verdict_in(kEventTypes, event.type);
   Verdict verdict = verdict_in(kXids, event.xid);
   verdict.what = fmt::format("Xid {}, {}", event.xid, verdict.what);

@@ -15,7 +15,7 @@ namespace stoker::coproc {
 struct CardEvent {
   std::string uuid;  ///< Of a whole card: "GPU-1e743481-...".
   std::uint64_t type = 0;
-  std::uint64_t xid = 0;
+  std::uint64_t xid = 0;  ///< Or, with the type of a recovery action, which one the driver asks for.
   int status = 0;
 };
 
@@ -36,7 +36,7 @@ struct Verdict {
   };
   Blame blame = Blame::kNobody;
   std::string what;  ///< "Xid 79, it has fallen off the bus"
-  std::string mend;  ///< For kCard.
+  std::string mend;  ///< For a card that is set aside.
 };
 
 [[nodiscard]] Verdict judge(const CardEvent& event);

@@ -48,7 +48,8 @@ constexpr Meaning kMeanings[] = {
     {Cause::kNoCard,
      "The task was made for a kind of card that Stoker cannot see. `stoker doctor` looks for the cause."},
     {Cause::kUnusable,
-     "The card is there, but Stoker cannot compute on it. `stoker doctor` says what to mend."},
+     "The card is there, but Stoker cannot compute on it. A card that was set aside after a fault gets "
+     "another try later, or when Stoker is restarted. For any other, `stoker doctor` says what to mend."},
     {Cause::kRequirement, "The card or its driver is not up to what the app needs."},
     {Cause::kSwitchedOff,
      "One of your settings takes this card out of use. Change the line that is named to use it again."},

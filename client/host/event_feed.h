@@ -1,9 +1,12 @@
 // NVML's events, from a probe that stays up while they are wanted and a little longer. One that is always up
 // was turned down: it would keep idle cards awake, and their driver from being reset or unloaded.
+//
+// When the cards change, the next probe listens before the last one ends. An event may then be told twice.
 #pragma once
 
 #include <deque>
 #include <functional>
+#include <memory>
 
 #include "client/loop/watch.h"
 #include "coproc/card_event.h"
@@ -26,6 +29,8 @@ class EventFeed {
 
  private:
   void start();
+  void listen(std::unique_ptr<coproc::ProbeProcess> probe);
+  void ask(std::function<void()> then);
   void receive();
   void stop(std::optional<Seconds> retry = {});
 
@@ -34,8 +39,12 @@ class EventFeed {
   coproc::ProbeOptions options_;
   std::vector<std::string> uuids_;
   bool wanted_ = false;
-  std::optional<coproc::ProbeProcess> probe_;
+  std::unique_ptr<coproc::ProbeProcess> probe_;
   Watch watch_;
+  std::unique_ptr<coproc::ProbeProcess> successor_;
+  Watch successor_watch_;
+  bool successor_listens_ = false;
+  std::vector<std::function<void()>> for_successor_;  ///< Requests that only it can answer in full.
   std::deque<std::function<void()>> waiting_;  ///< One for each request that the probe has yet to answer.
   Timer next_start_;
   Timer linger_;

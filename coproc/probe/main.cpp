@@ -70,14 +70,34 @@ void serve_readings(std::span<const std::string> cards) {
   }
 }
 
+/// NVML has no descriptor to wait on beside the socket, but a signal ends its wait. It is sent until the
+/// request has been read, since one may come just before the wait.
+void interrupt_on_requests() {
+  struct sigaction nothing {};
+  nothing.sa_handler = [](int) {};
+  nothing.sa_flags = SA_RESTART;
+  ::sigaction(SIGUSR1, &nothing, nullptr);
+  ::sigaddset(&nothing.sa_mask, SIGUSR1);
+  ::pthread_sigmask(SIG_UNBLOCK, &nothing.sa_mask, nullptr);
+  std::thread{[listener = ::pthread_self()] {
+    for (pollfd client{.fd = kProbeSocket, .events = POLLIN};
+         TEMP_FAILURE_RETRY(::poll(&client, 1, -1)) > 0;) {
+      ::pthread_kill(listener, SIGUSR1);
+      std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    }
+  }}.detach();
+}
+
 /// Tells of events as they come. Each byte from the client asks for all that has happened until then.
 void serve_events(std::span<const std::string> uuids) {
-  constexpr unsigned kMillisecondsToWait = 100;  // NVML has no descriptor to wait on beside the socket.
+  constexpr unsigned kMillisecondsToWait =
+      4000;  // Within the client's patience, should a driver sleep through the signal.
   Report ignored;
   const Driver driver{"libnvidia-ml.so.1", ignored};
   if (!STOKER_CALL(driver, nvml, nvmlInit_v2)) return;
   NvmlEvents cards{driver};
   send_answer(encode(cards.listen_to(uuids)));
+  interrupt_on_requests();
   for (;;) {
     EventNews news;
     cards.take_events(kMillisecondsToWait, news.events);

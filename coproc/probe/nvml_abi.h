@@ -29,6 +29,10 @@ constexpr unsigned long long kRetirementFailure = 0x800;
 constexpr unsigned long long kNonFatalPoison = 0x1000;
 constexpr unsigned long long kFatalPoison = 0x2000;
 constexpr unsigned long long kUnavailable = 0x4000;
+constexpr unsigned long long kRecoveryAction = 0x8000;
+
+constexpr unsigned kRecoveryActionField = 230;
+enum Recovery : unsigned { kNoRecovery, kReset, kReboot, kDrainPeers, kDrainAndReset };
 
 struct Card;
 struct EventSet;
@@ -37,6 +41,14 @@ struct Event {
   Card* card;
   unsigned long long type, xid;
   unsigned gpu_instance, compute_instance;
+};
+
+struct FieldValue {
+  unsigned field, scope;
+  long long time, latency;
+  int type;
+  Status status;
+  alignas(8) unsigned value;  ///< One member of a union.
 };
 
 struct PciInfo {
@@ -107,6 +119,7 @@ using nvmlDeviceGetGraphicsRunningProcesses = Status(Card* card, unsigned* count
 using nvmlDeviceGetComputeRunningProcesses_v3 = Status(Card* card, unsigned* count, Process* list);
 using nvmlDeviceGetGraphicsRunningProcesses_v3 = Status(Card* card, unsigned* count, Process* list);
 using nvmlDeviceGetMPSComputeRunningProcesses_v3 = Status(Card* card, unsigned* count, Process* list);
+using nvmlDeviceGetFieldValues = Status(Card* card, int count, FieldValue* values);
 using nvmlEventSetCreate = Status(EventSet** set);
 using nvmlDeviceGetSupportedEventTypes = Status(Card* card, unsigned long long* types);
 using nvmlDeviceRegisterEvents = Status(Card* card, unsigned long long types, EventSet* set);

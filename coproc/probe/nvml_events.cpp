@@ -1,15 +1,16 @@
 #include "coproc/probe/nvml_events.h"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <array>
-#include <thread>
 
 namespace stoker::coproc {
 namespace {
 
 constexpr unsigned long long kWantedEvents = nvml::kDoubleBitError | nvml::kXid | nvml::kSingleBitStorm |
                                              nvml::kRetirementFailure | nvml::kNonFatalPoison |
-                                             nvml::kFatalPoison | nvml::kUnavailable;
+                                             nvml::kFatalPoison | nvml::kUnavailable | nvml::kRecoveryAction;
 
 bool is_beyond_use(int status) { return status == nvml::kCardIsLost || status == nvml::kResetRequired; }
 
@@ -48,32 +49,43 @@ EventNews NvmlEvents::listen_to(std::span<const std::string> uuids) {
   return news;
 }
 
-void NvmlEvents::take_events(unsigned milliseconds, std::vector<CardEvent>& events) const {
+void NvmlEvents::take_events(unsigned milliseconds, std::vector<CardEvent>& events) {
   constexpr int kMostAtOnce = 1000;
-  for (int taken = 0; listens_ && taken < kMostAtOnce; ++taken) {
+  int taken = 0;
+  for (; listens_ && taken < kMostAtOnce; ++taken) {
     nvml::Event event{};
-    const auto call =
-        STOKER_CALL(driver_, nvml, nvmlEventSetWait_v2, set_, &event, taken == 0 ? milliseconds : 0);
-    if (call.status == nvml::kTimeout) return;
+    const unsigned wait = taken == 0 ? milliseconds : 0;
+    const auto call = STOKER_CALL(driver_, nvml, nvmlEventSetWait_v2, set_, &event, wait);
+    if (call.status == nvml::kTimeout) break;
     if (!call) {
       // It does not say which card, and would fail again at once.
-      const std::size_t before = events.size();
+      const std::size_t before = cards_.size();
       ask_cards(events);
-      if (events.size() == before) std::this_thread::sleep_for(std::chrono::milliseconds{milliseconds});
+      if (cards_.size() == before) ::poll(nullptr, 0, static_cast<int>(wait));
       return;
     }
     const auto card = cards_.find(event.card);
-    if (card != cards_.end()) events.push_back({card->second, event.type, event.xid});
+    if (card != cards_.end() && event.type != nvml::kRecoveryAction)
+      events.push_back({card->second, event.type, event.xid});
   }
+  // The driver knows best what an Xid has done to the card.
+  if (taken > 0) ask_cards(events);
 }
 
-void NvmlEvents::ask_cards(std::vector<CardEvent>& events) const {
-  for (const auto& [card, uuid] : cards_) {
+void NvmlEvents::ask_cards(std::vector<CardEvent>& events) {
+  std::erase_if(cards_, [&](const auto& card) {
     unsigned celsius = 0;  // A question that must reach the card.
     const int status =
-        STOKER_CALL(driver_, nvml, nvmlDeviceGetTemperature, card, nvml::kGpuSensor, &celsius).status;
-    if (is_beyond_use(status)) events.push_back({.uuid = uuid, .status = status});
-  }
+        STOKER_CALL(driver_, nvml, nvmlDeviceGetTemperature, card.first, nvml::kGpuSensor, &celsius).status;
+    nvml::FieldValue action{.field = nvml::kRecoveryActionField};
+    if (is_beyond_use(status)) {
+      events.push_back({.uuid = card.second, .status = status});
+    } else if (STOKER_CALL(driver_, nvml, nvmlDeviceGetFieldValues, card.first, 1, &action) &&
+               action.status == nvml::kSuccess && action.value != nvml::kNoRecovery) {
+      events.push_back({card.second, nvml::kRecoveryAction, action.value});
+    }
+    return is_beyond_use(status);
+  });
 }
 
 }  // namespace stoker::coproc

@@ -18,10 +18,10 @@ class NvmlEvents {
   /// False where the driver has no events for any of them.
   [[nodiscard]] bool listens() const { return listens_; }
 
-  /// Adds those that have come, waiting up to that long for the first.
-  void take_events(unsigned milliseconds, std::vector<CardEvent>& events) const;
-  /// Adds the cards that are lost, or need a reset.
-  void ask_cards(std::vector<CardEvent>& events) const;
+  /// Adds those that have come, waiting up to that long for the first. A signal ends the wait.
+  void take_events(unsigned milliseconds, std::vector<CardEvent>& events);
+  /// Adds the cards that are lost, or whose driver asks for a recovery. A lost one is told once.
+  void ask_cards(std::vector<CardEvent>& events);
 
  private:
   const Driver& driver_;

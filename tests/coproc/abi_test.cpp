@@ -144,6 +144,10 @@ TEST(Abi, AgreesWithNvmlHeader) {
   SAME_CALL(nvml, nvmlDeviceGetComputeRunningProcesses_v3);
   SAME_CALL(nvml, nvmlDeviceGetGraphicsRunningProcesses_v3);
   SAME_CALL(nvml, nvmlDeviceGetMPSComputeRunningProcesses_v3);
+  SAME_CALL(nvml, nvmlDeviceGetFieldValues);
+  SAME_NUMBER(offsetof(nvml::FieldValue, field), offsetof(nvmlFieldValue_t, fieldId));
+  SAME_NUMBER(offsetof(nvml::FieldValue, status), offsetof(nvmlFieldValue_t, nvmlReturn));
+  SAME_NUMBER(offsetof(nvml::FieldValue, value), offsetof(nvmlFieldValue_t, value));
   SAME_CALL(nvml, nvmlEventSetCreate);
   SAME_CALL(nvml, nvmlDeviceGetSupportedEventTypes);
   SAME_CALL(nvml, nvmlDeviceRegisterEvents);
@@ -158,6 +162,13 @@ TEST(Abi, AgreesWithNvmlHeader) {
   SAME_NUMBER(nvml::kRetirementFailure, nvmlEventTypeDramRetirementFailure);
   SAME_NUMBER(nvml::kNonFatalPoison, nvmlEventTypeNonFatalPoisonError);
   SAME_NUMBER(nvml::kFatalPoison, nvmlEventTypeFatalPoisonError);
+  SAME_NUMBER(nvml::kRecoveryAction, nvmlEventTypeGpuRecoveryAction);
+  SAME_NUMBER(nvml::kRecoveryActionField, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
+  SAME_NUMBER(nvml::kNoRecovery, NVML_GPU_RECOVERY_ACTION_NONE);
+  SAME_NUMBER(nvml::kReset, NVML_GPU_RECOVERY_ACTION_GPU_RESET);
+  SAME_NUMBER(nvml::kReboot, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT);
+  SAME_NUMBER(nvml::kDrainPeers, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P);
+  SAME_NUMBER(nvml::kDrainAndReset, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET);
 #endif
   SAME_NUMBER(nvml::kTimeout, NVML_ERROR_TIMEOUT);
   SAME_NUMBER(nvml::kCardIsLost, NVML_ERROR_GPU_IS_LOST);

@@ -8,6 +8,9 @@ namespace {
 constexpr Seconds kFirstRest{3600};
 constexpr Seconds kLongestRest{24 * 3600};
 constexpr Seconds kLogAgainAfter{600};
+constexpr Seconds kLengthOfAMishap{1};  // The driver tells of one in several events.
+constexpr Seconds kMishapsCountFor{3600};
+constexpr std::size_t kMostMishaps = 2;
 
 /// A MIG slice shares its card's events.
 const std::string& whole_card(const coproc::Device& device) {
@@ -49,7 +52,7 @@ void CardFaults::take(const coproc::CardEvent& event) {
       continue;
     if (verdict.blame >= kMishap)
       engine_.excuse_tasks_on(device.id, fmt::format("its card had a fault ({})", verdict.what));
-    if (verdict.blame == kCard) {
+    if (verdict.blame == kCard || (verdict.blame == kMishap && is_one_too_many(device.id))) {
       set_aside(device, verdict);
       changed = true;
       continue;
@@ -61,6 +64,14 @@ void CardFaults::take(const coproc::CardEvent& event) {
     if (logged_.emplace(line, now).second) log_.info("{}", line);
   }
   if (changed) pass_on();
+}
+
+bool CardFaults::is_one_too_many(coproc::DeviceId card) {
+  const Instant now = loop_.uptime();
+  std::vector<Instant>& times = mishaps_[card];
+  std::erase_if(times, [&](Instant time) { return time + kMishapsCountFor <= now; });
+  if (times.empty() || times.back() + kLengthOfAMishap <= now) times.push_back(now);
+  return times.size() > kMostMishaps;
 }
 
 void CardFaults::set_aside(const coproc::Device& device, const coproc::Verdict& verdict) {

@@ -29,6 +29,8 @@ class CardFaults {
   };
 
   void take(const coproc::CardEvent& event);
+  /// Notes a fault that has harmed only what was running, and says whether the card keeps having them.
+  [[nodiscard]] bool is_one_too_many(coproc::DeviceId card);
   void set_aside(const coproc::Device& device, const coproc::Verdict& verdict);
   void pass_on();
 
@@ -38,6 +40,7 @@ class CardFaults {
   Use use_;
   std::vector<coproc::Device> devices_;  ///< As the drivers show them.
   std::map<coproc::DeviceId, Fault> faults_;
+  std::map<coproc::DeviceId, std::vector<Instant>> mishaps_;
   std::map<std::string, Instant> logged_;  ///< When each line last was, since a broken app repeats its Xid.
   EventFeed feed_;
   Timer next_try_;

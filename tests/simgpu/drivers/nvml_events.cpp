@@ -1,10 +1,14 @@
 // libnvidia-ml: events. Each is a line that someone adds to the file events/ID: "TYPE XID", or "lost".
+#include <poll.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
 #include <algorithm>
-#include <chrono>
+#include <array>
 #include <fstream>
 #include <map>
 #include <sstream>
-#include <thread>
+#include <utility>
 
 #include "nvml_state.h"
 
@@ -25,6 +29,13 @@ struct EventData {
   unsigned gpu_instance, compute_instance;
 };
 
+struct FieldValue {
+  unsigned field, scope;
+  long long time, latency;
+  int type, status;
+  unsigned long long value;
+};
+
 std::string events_file(const Card& card) { return library_directory() + "/events/" + card.id; }
 
 // A line that has no end yet is still being written.
@@ -36,11 +47,41 @@ std::vector<std::string> events_of(const Card& card) {
 }
 
 // P-states, Xids and clocks; with ECC also its errors and all that follows from them.
-unsigned long long supported_events(const Card& card) { return card.ecc ? 0xfe1f : 0x1c; }
+unsigned long long supported_events(const Card& card) { return card.ecc ? 0xfe1f : 0x801c; }
+
+// Ends early on a signal, as the driver's wait does, and when a file of events has changed.
+void await_change(unsigned milliseconds) {
+  static const int changes = [] {
+    const int fd = ::inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    ::inotify_add_watch(fd, (library_directory() + "/events").c_str(), IN_MODIFY | IN_MOVED_TO);
+    return fd;
+  }();
+  // The first call only sets up the watch, so that the files are read again behind it.
+  if (static bool watching = false; !std::exchange(watching, true)) return;
+  pollfd change{.fd = changes, .events = POLLIN, .revents = 0};
+  ::poll(&change, 1, static_cast<int>(changes < 0 ? std::min(milliseconds, 100U) : milliseconds));
+  for (std::array<char, 4096> ignored{}; ::read(changes, ignored.data(), ignored.size()) > 0;) {
+  }
+}
 
 }  // namespace
 
 bool nvml::is_lost(const Card& card) { return std::ranges::count(events_of(card), "lost") > 0; }
+
+// Knows only the recovery action, which is the number of the last event of that type.
+SIMGPU_EXPORT int nvmlDeviceGetFieldValues(Device device, int count, FieldValue* values) {
+  return with_card(device, values, [&](const Card& card) {
+    for (FieldValue* one = values; one < values + count; ++one) {
+      one->type = 1;
+      one->status = one->field == 230 ? success : not_supported;
+      one->value = 0;
+      for (const std::string& line : events_of(card)) {
+        if (line.starts_with("32768 ")) one->value = std::stoull(line.substr(6));
+      }
+    }
+    return success;
+  });
+}
 
 SIMGPU_EXPORT int nvmlEventSetCreate(EventSet** set) {
   *set = new EventSet;
@@ -72,6 +113,6 @@ SIMGPU_EXPORT int nvmlEventSetWait_v2(EventSet* set, EventData* event, unsigned 
       if (is_lost(*device)) return gpu_is_lost;
     }
     if (waited || milliseconds == 0) return timeout;
-    std::this_thread::sleep_for(std::chrono::milliseconds{milliseconds});
+    await_change(milliseconds);
   }
 }
