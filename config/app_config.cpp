@@ -5,11 +5,30 @@
 namespace stoker::config {
 namespace {
 
-/// Whether it has an attribute, or an element that narrows other rules.
+/// Any value may have been meant to, unless it is one of the file's settings, even if misplaced or misspelt.
+bool may_narrow(const xml::Element& element) {
+  static const std::vector<std::string_view> settings = split(
+      "name app_name max_concurrent project_max_concurrent report_results_immediately fraction_done_exact "
+      "gpu_versions gpu_usage cpu_usage avg_ncpus cmdline",
+      ' ');
+  if (element.text.empty()) return element.name == "plan_class";
+  return element.name != "ngpus" && !closest_name(element.name, settings);  // <gpu> is no misspelt <ngpus>.
+}
+
 bool tries_to_narrow(const xml::Element& app) {
-  const auto has = [&](std::string_view name) { return app.find(name) != nullptr; };
-  return !app.attributes.empty() ||
-         std::ranges::any_of(split("plan_class version_num platform device_num type id pci model", ' '), has);
+  return !app.attributes.empty() || std::ranges::any_of(app.children, may_narrow);
+}
+
+/// The misplaced element next to `root.children[at]` that may have been meant to narrow it.
+const xml::Element* narrowing_beside(const xml::Element& root, std::size_t at) {
+  for (const int step : {1, -1}) {
+    for (std::size_t beside = at + step; beside < root.children.size(); beside += step) {
+      const xml::Element& element = root.children[beside];
+      if (element.name == "app" || element.name == "app_version") break;
+      if (may_narrow(element)) return &element;
+    }
+  }
+  return nullptr;
 }
 
 /// Only its name says what an `app` applies to, so a mistake elsewhere in it spares the rest.
@@ -78,7 +97,24 @@ const xml::Fields<AppConfig>& AppConfig::fields() {
 }
 
 std::optional<AppConfig> read_app_config(std::string_view text, xml::Findings& findings) {
-  return read_record<AppConfig>(text, "app_config", findings);
+  auto root = xml::parse_root(text, "app_config", findings);
+  if (!root) return std::nullopt;
+  std::vector<xml::Element> kept;
+  for (std::size_t at = 0; at < root->children.size(); ++at) {
+    const xml::Element& child = root->children[at];
+    if (const xml::Element* stray = child.name == "app" ? narrowing_beside(*root, at) : nullptr) {
+      const Mark before{findings};
+      findings.add(child, fmt::format("<{}> stands beside this <app>, and cannot narrow it", stray->name),
+                   "move or remove it");
+      note_dropped(child, before, findings);
+    } else {
+      kept.push_back(child);
+    }
+  }
+  root->children = std::move(kept);
+  AppConfig config;
+  read_fields(*root, AppConfig::fields(), config, findings);
+  return config;
 }
 
 }  // namespace stoker::config

@@ -187,6 +187,32 @@ Prefs read_account_set(xml::Element set, xml::Findings& findings) {
   return out;
 }
 
+/// One end of a span of hours, without the other that was meant to go with it, is another span.
+void drop_half_spans(xml::Element& root, xml::Findings& findings) {
+  const auto specs = xml::specs_of<Prefs::fields>();
+  std::vector<std::string_view> names;
+  for (const xml::FieldSpec& spec : specs) names.push_back(spec.name);
+  const auto is_mistaken = [&](const std::string& name) {
+    const xml::Element* element = root.find(name);
+    if (element == nullptr) {
+      return std::ranges::any_of(
+          root.children, [&](const xml::Element& one) { return closest_name(one.name, names) == name; });
+    }
+    xml::Findings ignored;
+    double hour = 0;
+    return !read_value(*element, *std::ranges::find(specs, name, &xml::FieldSpec::name), hour, ignored);
+  };
+  for (const std::string prefix : {"", "net_"}) {
+    std::string sound = prefix + "start_hour";
+    std::string other = prefix + "end_hour";
+    if (is_mistaken(sound)) std::swap(sound, other);
+    if (root.find(sound) == nullptr || is_mistaken(sound) || !is_mistaken(other)) continue;
+    findings.add(*root.find(sound),
+                 fmt::format("<{}> is ignored, since its <{}> has a mistake", sound, other), "mend that");
+    std::erase_if(root.children, [&](const xml::Element& one) { return one.name == sound; });
+  }
+}
+
 Hours hours_on(int day, const std::vector<DayPreferences>& days, Hours hours,
                std::optional<double> DayPreferences::*start, std::optional<double> DayPreferences::*end) {
   for (const DayPreferences& own : days) {
@@ -268,8 +294,9 @@ std::optional<Preferences> read_account_preferences(std::string_view text, const
 
 std::optional<Preferences> read_override(std::string_view text, Preferences beneath,
                                          xml::Findings& findings) {
-  const auto root = xml::parse_root(text, "global_preferences", findings);
+  auto root = xml::parse_root(text, "global_preferences", findings);
   if (!root) return std::nullopt;
+  drop_half_spans(*root, findings);
   // Otherwise a limit set here would give way to the account's whenever the computer is idle.
   for (const auto& [number, twin] : kIdleTwins) {
     if (root->find(number.spec.name.substr(4)) != nullptr) (beneath.*number.member).reset();

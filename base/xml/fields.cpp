@@ -68,18 +68,28 @@ void report_unknown(const Element& parent, const Element& child, std::span<const
                meant ? fmt::format("did you mean <{}>?", *meant) : "move or remove it");
 }
 
-/// The element just before or after the block `parent.children[at]` that would have narrowed it from inside.
-const Element* stray_selector(const Element& parent, std::size_t at, const FieldSpec& spec,
-                              std::span<const FieldSpec> siblings) {
-  for (const std::size_t beside : {at + 1, at - 1}) {
-    if (spec.inside == nullptr || beside >= parent.children.size()) continue;
-    const Element& stray = parent.children[beside];
-    if (std::ranges::count(siblings, stray.name, &FieldSpec::name) > 0) continue;
-    const auto selects = [&](const FieldSpec& inner) { return inner.selects && inner.name == stray.name; };
-    if (std::ranges::any_of(spec.inside(), selects) && parent.children[at].find(stray.name) == nullptr)
-      return &stray;
+/// Whether `name`, inside `block`, would have narrowed it.
+bool would_narrow(std::string_view name, const Element& block, const FieldSpec& spec) {
+  const auto selects = [&](const FieldSpec& inner) { return inner.selects && inner.name == name; };
+  return spec.inside != nullptr && block.find(name) == nullptr && std::ranges::any_of(spec.inside(), selects);
+}
+
+/// What would have narrowed the block `parent.children[at]` from inside: an attribute of the parent, or one
+/// of the misplaced elements next to the block.
+std::optional<std::string> stray_selector(const Element& parent, std::size_t at, const FieldSpec& spec,
+                                          std::span<const FieldSpec> siblings) {
+  const Element& block = parent.children[at];
+  for (const auto& [name, value] : parent.attributes) {
+    if (would_narrow(name, block, spec)) return fmt::format("{}=\"{}\"", name, value);
   }
-  return nullptr;
+  for (const int step : {1, -1}) {
+    for (std::size_t beside = at + step; beside < parent.children.size(); beside += step) {
+      const std::string& name = parent.children[beside].name;
+      if (std::ranges::count(siblings, name, &FieldSpec::name) > 0) break;
+      if (would_narrow(name, block, spec)) return fmt::format("<{}>", name);
+    }
+  }
+  return std::nullopt;
 }
 
 bool means_yes(std::string_view word) { return word.empty() || word == "1" || word == "true"; }
@@ -180,8 +190,8 @@ void match_children(const Element& parent, std::span<const FieldSpec> specs, Fin
     } else if (seen[index] != nullptr && !specs[index].repeats) {
       findings.add(child, fmt::format("<{}> is already set on line {}", child.name, seen[index]->line),
                    "keep one of the two");
-    } else if (const Element* stray = stray_selector(parent, at, specs[index], specs)) {
-      findings.add(child, fmt::format("<{}> stands beside this <{}>, and not in it", stray->name, child.name),
+    } else if (const auto stray = stray_selector(parent, at, specs[index], specs)) {
+      findings.add(child, fmt::format("{} stands beside this <{}>, and not in it", *stray, child.name),
                    fmt::format("move or remove it (until then, the <{}> on line {} is ignored)", child.name,
                                child.line));
     } else {

@@ -103,6 +103,9 @@ TEST(Settings, ARuleWithAMistakeIsDroppedAndNeverWidened) {
        "<options> on line 1 is ignored"},
       {kAppConfig, limit("<app plan_class='mt'>"), "the <app> on line 1 is ignored"},
       {kAppConfig, limit("<app><plan_class>mt</plan_class>"), "the <app> on line 1 is ignored"},
+      {kAppConfig, limit("<app><planclass>mt</planclass>"), "the <app> on line 1 is ignored"},
+      {kAppConfig, limit("<app><card>0</card>"), "the <app> on line 1 is ignored"},
+      {kAppConfig, limit("<app><gpu>0</gpu>"), "the <app> on line 1 is ignored"},
       {"stoker.xml", card("<deny/>"), "the <card> on line 1 is ignored"},
       {"stoker.xml", card("<tasks><app>a</app></tasks>"), "gives no number"},
   };
@@ -119,12 +122,34 @@ TEST(Settings, ASelectorThatSlippedOutOfItsRuleCostsTheRule) {
   for (const auto& [file, text] : std::vector<std::pair<const char*, std::string>>{
            {"stoker.xml", "<stoker><model>1650</model><card><disabled/></card></stoker>"},
            {"stoker.xml", "<stoker><unconfined><project>p</project></unconfined><app>a</app></stoker>"},
+           {"stoker.xml", "<stoker><card><disabled/></card><yield/><model>1650</model></stoker>"},
+           {"stoker.xml", "<stoker model='1650'><card><disabled/></card></stoker>"},
+           {"stoker.xml",
+            "<stoker><app>a</app><project>p</project><unconfined><project>p</project></unconfined></stoker>"},
+           {"stoker.xml", "<stoker><hook><command>/bin/true</command></hook><on>card_idle</on></stoker>"},
+           {kAppConfig,
+            "<app_config><app><name>a</name><max_concurrent>1</max_concurrent></app><plan_class>x</"
+            "plan_class></app_config>"},
            {"cc_config.xml",
             in_options("<exclude_gpu><url>u</url></exclude_gpu><device_num>1</device_num>")}}) {
     const Settings settings = load_one(file, text);
     EXPECT_THAT(settings.mistakes,
                 testing::Contains(testing::Field(&Diagnostic::problem, HasSubstr("beside"))));
     EXPECT_EQ(settings.rules.exclusions.size() + settings.stoker.unconfined.size(), 0U) << text;
+    EXPECT_EQ(settings.rules.limits.size() + settings.stoker.hooks.size(), 0U) << text;
+  }
+}
+
+TEST(Settings, AMistakeInOneHourCostsBoth) {
+  for (const auto& [inside, kept] : std::vector<std::pair<const char*, bool>>{
+           {"<start_hour>9</start_hour><end_hour>5pm</end_hour>", false},
+           {"<start_hour>9</start_hour><endhour>17</endhour>", false},
+           {"<net_start_hour day='1'>9</net_start_hour><net_end_hour>17</net_end_hour>", false},
+           {"<start_hour>9</start_hour><net_end_hour>5pm</net_end_hour>", true}}) {
+    const Settings settings = load_one("global_prefs_override.xml",
+                                       fmt::format("<global_preferences>{}</global_preferences>", inside));
+    EXPECT_THAT(settings.mistakes, SizeIs(kept ? 1 : 2)) << inside;
+    EXPECT_EQ(settings.preferences.keeps_hours(), kept) << inside;
   }
 }
 
