@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/printable.h"
 #include "base/text.h"
 #include "client/cli/batch_options.h"
 #include "client/cli/callers_cards.h"
@@ -66,7 +67,7 @@ Result<int> submit_to_daemon(BatchRequest request, const std::string& dir, bool 
     fmt::print("Queued {}{}{}. The results go to {}\n", count_of(admitted.queued, "task"),
                name.empty() ? "" : " as the batch " + name,
                admitted.done > 0 ? fmt::format(", and skipped {} as already done", admitted.done) : "",
-               request.out.native());
+               one_line(request.out.native()));
   }
   return 0;
 }
