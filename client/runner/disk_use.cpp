@@ -200,7 +200,7 @@ Bytes disk_room(const Path& folder) {
   if (::statvfs(folder.c_str(), &disk) != 0 || disk.f_blocks == 0) return kBoundless;
   double room = static_cast<double>(disk.f_bavail) * static_cast<double>(disk.f_frsize);
   if (disk.f_files > 0) room = std::min(room, static_cast<double>(disk.f_favail) * kRoomOfAnInode.count);
-  return {static_cast<std::int64_t>(std::min<double>(room, kBoundless.count))};
+  return {static_cast<std::int64_t>(std::min(room, static_cast<double>(kBoundless.count)))};
 }
 
 DiskTerms disk_terms(const Launch& launch, const Path& data_dir) {

@@ -13,7 +13,7 @@ Result<ProjectsMeant> find_projects_meant(Database& db, const std::string& typed
     UNION SELECT DISTINCT project, '' FROM total WHERE project != '' UNION SELECT 'local', 'local'
     ORDER BY 1)sql";
   const auto typed_url = protocol::canonical_url(typed);
-  ProjectsMeant meant;
+  ProjectsMeant meant{.urls = "\n"};
   std::vector<std::string> choices;
   STOKER_TRY(db.query(kKnown, {}, [&](Row& row) {
     const std::string name = row.text();
@@ -21,8 +21,8 @@ Result<ProjectsMeant> find_projects_meant(Database& db, const std::string& typed
     if (choices.empty() || choices.back() != name) choices.push_back(name);
     if (lower_case(name) != lower_case(typed) && !(typed_url && protocol::same_project(*typed_url, url)))
       return;
-    meant.names += '\n' + name + '\n';
-    meant.urls += '\n' + url + '\n';
+    meant.names += (meant.names.empty() ? "\n" : "") + name + '\n';
+    if (!url.empty()) meant.urls += url + '\n';
   }));
   if (meant.names.empty()) {
     meant.mistake = xml::with_valid_characters(

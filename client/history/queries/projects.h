@@ -5,7 +5,8 @@
 
 namespace stoker::client::history {
 
-/// Each list has a newline before and after each item, for SQL's instr(). Both are empty without a filter.
+/// Each list has a newline at each end and between its items, for SQL's instr(). Both are empty without a
+/// filter.
 struct ProjectsMeant {
   std::string names;
   std::string urls;
