@@ -68,12 +68,11 @@ ssize_t write_filtered(void* cookie, const char* bytes, std::size_t size) {
   return static_cast<ssize_t>(size);
 }
 
-void put_filter_into(std::FILE*& standard, int fd, int buffering) {
-  std::FILE* filtered =
-      ::fopencookie(new FilteredStream{fd}, "w", {nullptr, write_filtered, nullptr, nullptr});
+void put_filter_into(std::FILE*& standard, FilteredStream* stream, int buffering) {
+  std::FILE* filtered = ::fopencookie(stream, "w", {nullptr, write_filtered, nullptr, nullptr});
   if (filtered == nullptr) return;
   std::setvbuf(filtered, nullptr, buffering, BUFSIZ);
-  filtered->_fileno = fd;  // So that fileno() still tells whether it is a terminal.
+  filtered->_fileno = stream->fd;  // So that fileno() still tells whether it is a terminal.
   standard = filtered;
 }
 
@@ -131,8 +130,11 @@ std::string ControlFilter::pass(std::string_view piece) {
 }
 
 void filter_standard_streams() {
-  put_filter_into(stdout, STDOUT_FILENO, ::isatty(STDOUT_FILENO) != 0 ? _IOLBF : _IOFBF);
-  put_filter_into(stderr, STDERR_FILENO, _IONBF);
+  // Never destroyed, like the mark.
+  static auto* const out = new FilteredStream{STDOUT_FILENO};
+  static auto* const err = new FilteredStream{STDERR_FILENO};
+  put_filter_into(stdout, out, ::isatty(STDOUT_FILENO) != 0 ? _IOLBF : _IOFBF);
+  put_filter_into(stderr, err, _IONBF);
 }
 
 }  // namespace stoker
