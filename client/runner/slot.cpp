@@ -9,6 +9,7 @@
 #include "base/beneath.h"
 #include "base/xml/writer.h"
 #include "client/runner/app_messages.h"
+#include "client/runner/busy_program.h"
 #include "client/runner/grants.h"
 #include "client/runner/own_builds.h"
 
@@ -177,7 +178,11 @@ Result<> fill_slot(const Path& slot, const Job& job, bool checkpointed) {
   ::unlink((slot / kTemporaryExitName).c_str());
   ::unlink((slot / kExcuseName).c_str());
   if (!job.boinc_app) STOKER_TRY(start_clean(slot, job, checkpointed));
-  for (const SlotFile& file : job.files) STOKER_TRY(place(slot, job, file));
+  for (const SlotFile& file : job.files) {
+    STOKER_TRY(place(slot, job, file));
+    if (job.boinc_app && !file.output)
+      await_last_writer(slot / (file.kind == SlotFile::Kind::kCopy ? Path{file.name} : file.target));
+  }
   return {};
 }
 

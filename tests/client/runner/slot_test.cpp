@@ -1,8 +1,11 @@
-#include <algorithm>
-
 #include "client/runner/slot.h"
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
 
 #include "base/xml/element.h"
 #include "client/runner/assignment.h"
@@ -49,6 +52,23 @@ TEST(Slot, HoldsLinksAndCopiesAndKeepsTheAppsChanges) {
   data.write("slots/0/deep/table", "changed");
   ASSERT_TRUE(fill_slot(data / "slots/0", job));
   EXPECT_EQ(data.read("slots/0/deep/table"), "changed");
+}
+
+TEST(Slot, IsReadyOnlyOnceItsProgramsCanBeRun) {
+  const test::Scratch data;
+  data.script("projects/p/worker", "true");
+  data.write("slots/0/stderr.txt", "");
+  UniqueFd writer = open_file(data / "projects/p/worker", O_WRONLY).value();
+  std::atomic<bool> closing = false;
+  std::thread slow_child{[&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    closing = true;
+    writer = {};
+  }};
+  EXPECT_TRUE(fill_slot(data / "slots/0", {.files = {{"worker", "../../projects/p/worker", Kind::kSoftLink}},
+                                           .boinc_app = true}));
+  EXPECT_TRUE(closing);
+  slow_child.join();
 }
 
 TEST(Slot, ALocalTaskStartsCleanUnlessItHasACheckpoint) {
