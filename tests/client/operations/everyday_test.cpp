@@ -49,11 +49,16 @@ TEST_F(Everyday, AShareOfThisHostOutlastsRepliesAndRestarts) {
   stop();
   desk.write("data/stoker.xml", "<stoker><share><project>Fake</project><gpu>5</gpu></share></stoker>");
   start();
-  server.to_say.push_back(
-      "<project_preferences><resource_share>60</resource_share></project_preferences><user_total_credit>1</"
-      "user_total_credit>");
-  call("<project_update><project_url>Fake</project_url></project_update>");
-  ASSERT_TRUE(soon([&] { return project().real_of("user_total_credit") == 1; }));
+  ASSERT_TRUE(soon([&] {
+    // A request that the earlier daemon has left behind may take the first of these replies.
+    if (server.to_say.empty()) {
+      server.to_say.push_back(
+          "<project_preferences><resource_share>60</resource_share></project_preferences>"
+          "<user_total_credit>1</user_total_credit>");
+      call("<project_update><project_url>Fake</project_url></project_update>");
+    }
+    return project().real_of("user_total_credit") == 1;
+  }));
   EXPECT_EQ(project().real_of("resource_share"), 0);
   EXPECT_THAT(says({"share", "Fake", "--clear"}),
               AllOf(ContainsRegex("Fake +60 +100% +by the account"),

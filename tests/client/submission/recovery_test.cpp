@@ -48,6 +48,7 @@ TEST_F(Recovery, TheCommandMayBeKilledWhileItWaitsForAnyReply) {
     ASSERT_TRUE(run_until(loop, [&] { return reached; })) << last << command.output();
     command.signal(SIGKILL);
     command.wait();
+    server.tamper = [](const std::string& /*call*/, WebAnswer& /*answer*/) {};
   }
   EXPECT_THAT(stoker(sweep("1,2,3")).out, HasSubstr("3 skipped"));
   expect_each_done_once(3);
