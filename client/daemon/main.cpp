@@ -1,5 +1,6 @@
 // `stokerd`
 #include <csignal>
+#include <thread>
 
 #include "base/app_reach.h"
 #include "base/printable.h"
@@ -52,6 +53,19 @@ Result<UniqueFd> settle_in(const DaemonFlags& flags) {
   return lock_data_dir(flags.dir);
 }
 
+Result<> start_and_run(const Path& data_dir, const DaemonFlags& flags, std::set<std::string>& told) {
+  Loop loop;
+  const auto store = Shortages{loop, data_dir, early_log()}.wait_out([&] {
+    free_disk_of_runaways(data_dir, told);
+    return Store::open(loop, data_dir / kStoreName);
+  });
+  STOKER_TRY(store);
+  Daemon daemon{loop, **store, data_dir, flags};
+  STOKER_TRY(daemon.start());
+  daemon.run();
+  return {};
+}
+
 Result<int> serve(DaemonFlags flags) {
   std::signal(SIGPIPE, SIG_IGN);
   if (flags.gui_rpc_port && (*flags.gui_rpc_port < 1 || *flags.gui_rpc_port > 65535)) {
@@ -63,17 +77,12 @@ Result<int> serve(DaemonFlags flags) {
   const auto lock = settle_in(flags);
   STOKER_TRY(lock);
   const Path data_dir = std::filesystem::canonical(flags.dir);
-  Loop loop;
-  std::set<std::string> told;
-  const auto store = Shortages{loop, data_dir, early_log()}.wait_out([&] {
-    free_disk_of_runaways(data_dir, told);
-    return Store::open(loop, data_dir / kStoreName);
-  });
-  STOKER_TRY(store);
-  Daemon daemon{loop, **store, data_dir, flags};
-  STOKER_TRY(daemon.start());
-  daemon.run();
-  return 0;
+  // A task that has outlived the last daemon may fill the disk at any step of the start.
+  for (std::set<std::string> told;; std::this_thread::sleep_for(kShortageRetry)) {
+    const Result<> ran = start_and_run(data_dir, flags, told);
+    if (ran || ran.error().shortage != Shortage::kDisk) return ran.map([] { return 0; });
+    if (told.insert(ran.error().message).second) early_log().notice("{}; trying again", ran.error().message);
+  }
 }
 
 }  // namespace
