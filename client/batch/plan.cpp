@@ -8,12 +8,11 @@
 #include "client/batch/admission.h"
 #include "client/batch/given.h"
 #include "client/batch/job.h"
+#include "client/batch/plan_notes.h"
 #include "client/batch/task_list.h"
 
 namespace stoker::client {
 namespace {
-
-constexpr std::size_t kMostOutputsNamed = 3;
 
 /// Paths are relative where they can be, so that DIR can be moved along with the program.
 std::string command_digest(const BatchRequest& request) {
@@ -86,7 +85,8 @@ class Planner {
       if (request_.sweep && std::exchange(row.listed, false)) plan_.relisted.push_back(std::move(row));
     }
     plan_.admitted.queued = plan_.wanted.size();
-    write_notes();
+    plan_.admitted.notes = batch_.notes;
+    add_notes(remarks_, evidence_.created, plan_);
     return std::move(plan_);
   }
 
@@ -129,7 +129,7 @@ class Planner {
     STOKER_TRY(admission);
     if (earlier != nullptr) STOKER_TRY(mind_checkpoint(*earlier, *admission, verdict));
     if (*admission == Admission::kSkip || *admission == Admission::kResume)
-      outputs_.insert(verdict.outputs.begin(), verdict.outputs.end());
+      remarks_.outputs.insert(verdict.outputs.begin(), verdict.outputs.end());
     if (*admission == Admission::kSkip) {
       skip(std::move(*earlier), row, verdict);
       return {};
@@ -139,7 +139,7 @@ class Planner {
                              verdict.example == row.input.native() && had_its_input_changed(*earlier)});
     if (earlier != nullptr) row.delivered = earlier->delivered;
     row.replaces = *admission == Admission::kReplace;
-    written_over_ += row.replaces && earlier == nullptr ? 1 : 0;
+    remarks_.written_over += row.replaces && earlier == nullptr ? 1 : 0;
     if (*admission == Admission::kResume) {
       row.id = earlier->id;
       row.suspended = earlier->suspended;
@@ -171,8 +171,9 @@ class Planner {
                   earlier.short_name());
     }
     if (admission != Admission::kResume && (resumable || under_way_.checkpointed.contains(earlier.name())) &&
-        restarted_++ == 0)
-      restart_cause_ = verdict.example.empty() ? "the command or a folder of results" : verdict.example;
+        remarks_.restarted++ == 0)
+      remarks_.restart_cause =
+          verdict.example.empty() ? "the command or a folder of results" : verdict.example;
     return {};
   }
 
@@ -189,7 +190,7 @@ class Planner {
     const auto admission = admit(nullptr, row, folder, {.again = true});
     STOKER_TRY(admission);
     row.replaces = *admission == Admission::kReplace;
-    written_over_ += row.replaces ? 1 : 0;
+    remarks_.written_over += row.replaces ? 1 : 0;
     plan_.admitted.displaces = true;
     if (earlier != nullptr && earlier->batch) plan_.outdated.push_back(std::move(*earlier));
     plan_.taken_over.push_back(row.short_name());
@@ -200,9 +201,9 @@ class Planner {
   void skip(LocalTask earlier, const LocalTask& row, const GivenVerdict& verdict) {
     ++plan_.admitted.done;
     plan_.admitted.done_by_other_build += earlier.program_stamp != row.program_stamp ? 1 : 0;
-    if (verdict.changed && kept_++ == 0) cause_ = verdict.example;
+    if (verdict.changed && remarks_.kept++ == 0) remarks_.kept_cause = verdict.example;
     const bool learns_folder = earlier.given.empty() && Stamp{earlier.input_stamp}.is_blind();
-    if (learns_folder || (earlier.given.empty() && names_files(row))) ++unnoted_;
+    if (learns_folder || (earlier.given.empty() && names_files(row))) ++remarks_.unnoted;
     if (earlier.listed == row.listed && earlier.point == row.point && !learns_folder) return;
     if (learns_folder) earlier.input_stamp = row.input_stamp;
     earlier.listed = row.listed;
@@ -250,49 +251,6 @@ class Planner {
     });
   }
 
-  void write_notes() {
-    std::vector<std::string>& notes = plan_.admitted.notes = batch_.notes;
-    if (!plan_.stale.empty()) {
-      notes.push_back(fmt::format("{} has changed, so {} will be done again; --keep would skip what is done",
-                                  plan_.stale.front().cause, count_of(plan_.stale.size(), "task")));
-    }
-    if (restarted_ > 0) {
-      notes.push_back(fmt::format("{} has changed, so {} will start over, and not from a checkpoint",
-                                  restart_cause_, count_of(restarted_, "interrupted task")));
-    }
-    if (written_over_ > 0) {
-      notes.push_back(
-          fmt::format("this batch did not make the files in {}; those that the new results do not replace "
-                      "stay beside them",
-                      count_of(written_over_, "folder")));
-    }
-    if (kept_ > 0)
-      notes.push_back(fmt::format("{} has changed, but --keep skips {}", cause_, count_of(kept_, "task")));
-    if (!outputs_.empty()) {
-      std::vector<std::string> named{outputs_.begin(), outputs_.end()};
-      if (named.size() > kMostOutputsNamed) {
-        named.resize(kMostOutputsNamed);
-        named.push_back(fmt::format("{} more", outputs_.size() - kMostOutputsNamed));
-      }
-      notes.push_back(fmt::format(
-          "the tasks seem to write to {}, so an edit of yours there cannot be told from theirs; after one, "
-          "add --again",
-          join(named, ", ")));
-      if (!std::ranges::includes(evidence_.created, outputs_)) plan_.doubt = notes.back();
-    }
-    if (unnoted_ > 0) {
-      notes.push_back(fmt::format(
-          "an earlier release did {} without noting folders or the files in arguments; if those have "
-          "changed, add --again",
-          count_of(unnoted_, "task")));
-    }
-    if (plan_.admitted.done > kept_) {
-      notes.emplace_back(
-          "only the command and the files that it names are compared; if anything else that the skipped "
-          "tasks read has changed, add --again");
-    }
-  }
-
   const Batch& batch_;
   const BatchRequest& request_;
   const UnderWay& under_way_;
@@ -306,15 +264,7 @@ class Planner {
   GivenEvidence evidence_;
   std::int64_t last_number_ = 0;
   BatchPlan plan_;
-
-  // For the notes.
-  std::size_t kept_ = 0;
-  std::size_t unnoted_ = 0;
-  std::size_t restarted_ = 0;
-  std::size_t written_over_ = 0;
-  std::string cause_;
-  std::string restart_cause_;
-  std::set<std::string> outputs_;
+  PlanRemarks remarks_;
 };
 
 }  // namespace
