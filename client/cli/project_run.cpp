@@ -205,9 +205,7 @@ Result<int> run_with_channel(Loop& loop, submission::Channel& channel, const Bat
 Result<int> run_on_project(BatchRequest request, const ForegroundOptions& options) {
   if (!options.dir.empty()) return fail("--dir cannot go to a server: each host follows its own rules");
   STOKER_TRY(submission::check_options_travel(request));
-  const std::string& typed = options.project.url;
-  const auto url =
-      protocol::canonical_url(typed.find("://") == std::string::npos ? "https://" + typed : typed);
+  const auto url = protocol::canonical_url(protocol::https_by_default(options.project.url));
   STOKER_TRY(url);
   const auto batch = check_batch(request);
   STOKER_TRY(batch);

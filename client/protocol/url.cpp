@@ -20,6 +20,10 @@ std::string_view without_scheme(std::string_view url) {
 
 }  // namespace
 
+std::string https_by_default(std::string_view typed) {
+  return (typed.find("://") == std::string_view::npos ? "https://" : "") + std::string{trim(typed)};
+}
+
 Result<std::string> canonical_url(std::string_view typed) {
   typed = trim(typed);
   std::string rest{without_scheme(typed)};

@@ -11,6 +11,9 @@ namespace stoker::client::protocol {
 /// "Project.Example/demo" gives "http://project.example/demo/".
 [[nodiscard]] Result<std::string> canonical_url(std::string_view typed);
 
+/// For an address that is sent a secret: it is https, unless the user has typed another scheme.
+[[nodiscard]] std::string https_by_default(std::string_view typed);
+
 /// Whether two canonical URLs differ only in scheme, a leading "www." and letter case.
 [[nodiscard]] bool same_project(std::string_view a, std::string_view b);
 

@@ -111,10 +111,9 @@ Result<Contact> await_contact(Caller& daemon, const std::string& url) {
 }
 
 std::string join_order(std::string_view typed_url, const std::string& login, const std::string& password) {
-  // The password's hash is as good as the password.
-  const char* scheme = typed_url.find("://") == std::string_view::npos ? "https://" : "";
   xml::Writer order{kManagerOperation};
-  order.add("url", fmt::format("{}{}", scheme, typed_url)).add("name", login);
+  // The password's hash is as good as the password.
+  order.add("url", protocol::https_by_default(typed_url)).add("name", login);
   return order.add("password", "hash:" + protocol::password_hash(login, password)).finish();
 }
 
