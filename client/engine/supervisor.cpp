@@ -13,8 +13,12 @@ namespace {
 constexpr Seconds kTick{1};  // As often as apps report.
 constexpr int kTicksPerMeasurement = 10;
 
-/// A task may hold far more than it declares within seconds, so a young one is measured sooner.
-bool is_measured_at(int age) { return age == 2 || age == 5 || (age > 0 && age % kTicksPerMeasurement == 0); }
+/// A task may hold far more than it declares within seconds, so a young one is measured sooner. The others
+/// are measured at the same tick, which wakes one worker for them all.
+bool is_measured_at(int age, std::int64_t tick) {
+  if (age > kTicksPerMeasurement) return tick % kTicksPerMeasurement == 0;
+  return age == 2 || age == 5 || age == kTicksPerMeasurement;
+}
 
 template <class Amount>
 Outcome over_bound(int exit_status, std::string_view what, Amount used, Amount bound) {
@@ -45,11 +49,12 @@ Supervisor::Supervisor(const RunContext& context, Runs& runs)
     : context_(context), runs_(runs), timer_(context.loop, [this] { tick(); }) {}
 
 void Supervisor::wake() {
-  if (!timer_.pending() && runs_.count_processes() > 0) timer_.start(kTick);
+  if (!timer_.pending() && runs_.count_processes() > 0) timer_.start_on_beat(kTick);
 }
 
 void Supervisor::tick() {
   wake();
+  ++ticks_;
   cpu_credit_ += cpu_duty_;
   const bool cpu_rests = cpu_credit_ < 1 - 1e-9;
   if (!cpu_rests) cpu_credit_ -= 1;
@@ -73,10 +78,10 @@ void Supervisor::supervise(TaskId id, bool cpu_rests) {
   run->process()->set_excusable(context_.scheduler.excuses_failure(id));
 
   const int age = ++ages_[id];
-  if (is_measured_at(age)) run->process()->measure();
+  if (is_measured_at(age, ticks_)) run->process()->measure();
   const ProcessStatus status = run->process()->status();
   context_.scheduler.task_progressed(id, status.progress, context_.loop.moment());
-  if (is_measured_at(age - 1) && status.resident > Bytes{})
+  if (is_measured_at(age - 1, ticks_ - 1) && status.resident > Bytes{})
     context_.scheduler.task_measured(id, status.resident);
   if (!run::is_at_work(state)) return;
   if (const auto broken = broken_bound(*run->launch(), context_.scheduler.time_limit(id),

@@ -26,6 +26,7 @@ class Supervisor {
   const RunContext& context_;
   Runs& runs_;
   Timer timer_;
+  std::int64_t ticks_ = 0;
   double cpu_duty_ = 1;
   double cpu_credit_ = 0;       ///< In ticks.
   std::map<TaskId, int> ages_;  ///< In ticks, without those on standby or parked.

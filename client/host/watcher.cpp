@@ -74,7 +74,8 @@ bool DeviceWatcher::conclude(const std::optional<Survey>& survey) {
     const auto delay = doubted ? kSecondOpinionAfter : retry_delay(*survey);
     if (delay) survey_due_ = std::min(survey_due_.value_or(Instant::max()), now + *delay);
   }
-  timer_.start(std::clamp(survey_due_.value_or(Instant::max()) - now, Seconds{}, kLookEvery));
+  survey_due_ ? timer_.start(std::clamp(*survey_due_ - now, Seconds{}, kLookEvery))
+              : timer_.start_on_beat(kLookEvery);
 
   if (!survey || doubted) return false;
   told_failing_ = survey->failing;

@@ -108,9 +108,15 @@ void Loop::arm() {
       static_cast<std::uint64_t>(std::ceil(std::min(wait, kLongestWait) * 1000)) + 1, 0);
 }
 
-void Timer::start(Seconds delay) {
+void Timer::start(Seconds delay) { start_at(loop_.uptime() + delay); }
+
+void Timer::start_on_beat(Seconds delay) {
+  start_at(std::chrono::round<std::chrono::seconds>(loop_.uptime() + delay));
+}
+
+void Timer::start_at(Instant due) {
   stop();
-  entry_ = loop_.agenda_.emplace(loop_.uptime() + delay, this);
+  entry_ = loop_.agenda_.emplace(due, this);
   loop_.arm();
 }
 

@@ -87,11 +87,15 @@ class Timer {
 
   /// Replaces any earlier start. No delay means the loop's next turn.
   void start(Seconds delay = {});
+  /// The same, but at the nearest whole second of the clock, so that periodic timers share their wake-ups.
+  void start_on_beat(Seconds delay);
   void stop();
   [[nodiscard]] bool pending() const { return entry_.has_value(); }
 
  private:
   friend class Loop;
+  void start_at(Instant due);
+
   Loop& loop_;
   std::function<void()> callback_;
   std::optional<Loop::Agenda::iterator> entry_;

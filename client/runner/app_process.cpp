@@ -33,10 +33,11 @@ keeper::Orders orders_for(const Launch& launch, Seconds patience, bool confined)
 
 }  // namespace
 
-AppProcess::AppProcess(Loop& loop, const RunnerSettings& settings, Launch launch, ProcessNews news,
-                       ParkingLoads loads)
+AppProcess::AppProcess(Loop& loop, const RunnerSettings& settings, MemoryGauge& gauge, Launch launch,
+                       ProcessNews news, ParkingLoads loads)
     : loop_(loop),
       settings_(settings),
+      gauge_(gauge),
       launch_(std::move(launch)),
       news_(std::move(news)),
       parking_loads_(std::move(loads)),
@@ -302,11 +303,10 @@ void AppProcess::measure() {
   if (pids_.app_pid == 0) return;
   if (!meter_.app_reports()) meter_.take_cpu_time(cpu_time_of_tree(pids_.keeper_pid));
   if (std::exchange(measuring_, true)) return;
-  loop_.in_background([root = pids_.keeper_pid] { return memory_of_tree(root); },
-                      lifeline_.guard([this](TreeMemory memory) {
-                        measuring_ = false;
-                        meter_.take_memory(memory);
-                      }));
+  gauge_.measure(pids_.keeper_pid, lifeline_.guard([this](TreeMemory memory) {
+    measuring_ = false;
+    meter_.take_memory(memory);
+  }));
 }
 
 ProcessStatus AppProcess::status() const {

@@ -8,6 +8,7 @@
 #include "client/runner/gate.h"
 #include "client/runner/keeper_link.h"
 #include "client/runner/launch.h"
+#include "client/runner/memory_gauge.h"
 #include "client/runner/parking_call.h"
 #include "client/runner/progress_meter.h"
 #include "client/runner/task_process.h"
@@ -19,7 +20,8 @@ class AppProcess : public TaskProcess {
   /// Gives the parking_load() of all processes.
   using ParkingLoads = std::function<std::vector<coproc::ParkingLoad>()>;
 
-  AppProcess(Loop& loop, const RunnerSettings& settings, Launch launch, ProcessNews news, ParkingLoads loads);
+  AppProcess(Loop& loop, const RunnerSettings& settings, MemoryGauge& gauge, Launch launch, ProcessNews news,
+             ParkingLoads loads);
 
   /// Blanks what the task's previous keeper recorded. Comes before the store hears of the new one.
   [[nodiscard]] Result<> clear_record();
@@ -76,6 +78,7 @@ class AppProcess : public TaskProcess {
 
   Loop& loop_;
   const RunnerSettings& settings_;
+  MemoryGauge& gauge_;
   Launch launch_;
   ProcessNews news_;
   ParkingLoads parking_loads_;

@@ -32,6 +32,7 @@ HostLauncher::HostLauncher(Loop& loop, const Path& data_dir, const Result<std::s
                            MpsHost mps_host)
     : loop_(loop),
       settings_{data_dir, private_program("stoker-keeper")},
+      gauge_(loop),
       slots_(loop, data_dir, slots_in_use),
       idle_workers_(loop, [this] { on_idle_workers_changed(); }),
       mps_(loop, data_dir, std::move(mps_host),
@@ -197,8 +198,8 @@ bool HostLauncher::worker_is_coming(const Launch& launch, const std::string& kin
 }
 
 std::unique_ptr<AppProcess> HostLauncher::make_process(const Launch& launch, ProcessNews news) {
-  return std::make_unique<AppProcess>(loop_, settings_, launch, tracking(launch.start, std::move(news)),
-                                      [this] {
+  return std::make_unique<AppProcess>(loop_, settings_, gauge_, launch,
+                                      tracking(launch.start, std::move(news)), [this] {
                                         std::vector<coproc::ParkingLoad> loads;
                                         for (const auto& [task, other] : running_) {
                                           if (auto load = other.process->parking_load())

@@ -6,6 +6,7 @@
 
 #include "client/runner/idle_workers.h"
 #include "client/runner/launcher.h"
+#include "client/runner/memory_gauge.h"
 #include "client/runner/mps_servers.h"
 #include "client/runner/slot_pool.h"
 
@@ -69,6 +70,7 @@ class HostLauncher : public Launcher {
 
   Loop& loop_;
   RunnerSettings settings_;
+  MemoryGauge gauge_;
   SlotPool slots_;
   IdleWorkers idle_workers_;
   MpsServers mps_;

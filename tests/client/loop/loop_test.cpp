@@ -31,6 +31,24 @@ TEST(Loop, TimersFollowTheClock) {
   EXPECT_EQ(fired, "early late ");
 }
 
+TEST(Loop, TimersOnTheBeatComeDueTogether) {
+  test::FakeClock clock;
+  Loop loop{clock};
+  std::string fired;
+  Timer slow{loop, [&] { fired += "slow "; }};
+  Timer quick{loop, [&] { fired += "quick "; }};
+  clock.advance(Seconds{0.25});
+  slow.start_on_beat(Seconds{10});
+  clock.advance(Seconds{8.5});
+  quick.start_on_beat(Seconds{1});
+  clock.advance(Seconds{1.125});
+  loop.poll();
+  EXPECT_EQ(fired, "");
+  clock.advance(Seconds{0.125});
+  loop.poll();
+  EXPECT_EQ(fired, "slow quick ");
+}
+
 TEST(Loop, ATimerThatRestartsItselfStarvesNoDescriptor) {
   Loop loop;
   std::array<int, 2> ends{};
