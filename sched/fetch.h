@@ -43,6 +43,8 @@ struct FetchSource {
   /// The cards that a request without an answer has asked for. Any tasks in the lost reply are sent again
   /// only to a request that describes the same.
   std::vector<coproc::DeviceId> unanswered;
+  /// A request would report a card's task, and so make room under a server's limit on tasks in progress.
+  bool makes_room = false;
 };
 
 /// The part of the time in which the host computes, as its requests state it.
@@ -74,6 +76,7 @@ struct ResourceRequest {
 struct WorkRequest {
   ProjectId project{};
   PerResource<ResourceRequest> resources;
+  bool makes_room = false;  ///< As its source did.
   [[nodiscard]] bool wants_work() const;
 };
 

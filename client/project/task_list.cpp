@@ -25,6 +25,8 @@ void TaskList::index(const ProjectTask& task) {
     uploading_.insert(task.order.deadline);
   }
   if (task.reportable) reportable_.insert(&task);
+  if (task.reportable && task.version != nullptr && task.version->info.gpu)
+    reportable_of_cards_.insert(&task);
   if (task.suspended) ++suspended_;
 }
 
@@ -32,6 +34,7 @@ void TaskList::unindex(const ProjectTask& task) {
   if (task.id) by_id_.erase(*task.id);
   if (task.ending && !task.reportable) uploading_.erase(uploading_.find(task.order.deadline));
   if (task.reportable) reportable_.erase(&task);
+  reportable_of_cards_.erase(&task);
   if (task.suspended) --suspended_;
 }
 

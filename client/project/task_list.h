@@ -51,6 +51,7 @@ class TaskList {
   [[nodiscard]] const ProjectTask* find(TaskId id) const;
   [[nodiscard]] const std::map<std::string, ProjectTask>& all() const { return tasks_; }
   [[nodiscard]] const std::set<const ProjectTask*>& reportable() const { return reportable_; }
+  [[nodiscard]] bool any_card_task_reportable() const { return !reportable_of_cards_.empty(); }
   [[nodiscard]] std::size_t unfinished() const {
     return tasks_.size() - uploading_.size() - reportable_.size();
   }
@@ -86,6 +87,7 @@ class TaskList {
   std::multiset<Time> uploading_;  ///< Their deadlines.
   Instant uploading_since_;
   std::set<const ProjectTask*> reportable_;
+  std::set<const ProjectTask*> reportable_of_cards_;
   std::size_t suspended_ = 0;
 
   Lifeline lifeline_;

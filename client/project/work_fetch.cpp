@@ -173,7 +173,8 @@ sched::FetchSource fetch_source_of(const Project& project) {
                                              context.account.project_preferences.empty() &&
                                              !context.state.management.share,
                             .takes_no_cpu = context.state.non_cpu_intensive,
-                            .unanswered = context.state.unanswered};
+                            .unanswered = context.state.unanswered,
+                            .makes_room = project.tasks().any_card_task_reportable()};
   sched::PerResource<bool> without_apps;
   bool any_left = false;
   for (const sched::Resource resource : sched::kResources) {

@@ -72,7 +72,7 @@ void record_answer(World& world, const WorkRequest& asked, const PerResource<int
         continue;
       }
     }
-    if (request.req_secs > Seconds{}) history.note_no_work(asked.project, places);
+    if (request.req_secs > Seconds{}) history.note_no_work(asked.project, places, asked.makes_room);
   }
 }
 

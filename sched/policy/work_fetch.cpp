@@ -63,6 +63,7 @@ class RequestPlanner {
     for (const auto& [id, project] : world_.catalog.projects()) {
       if (history_.source(id) == nullptr) continue;
       WorkRequest& request = decision_.plan.requests.emplace_back(WorkRequest{id});
+      request.makes_room = history_.source(id)->makes_room;
       for (const Resource resource : kResources) request.resources[resource] = sum_up(project, resource);
     }
     return std::move(decision_);

@@ -37,7 +37,7 @@ void FetchHistory::note_work(ProjectId id, std::span<const DeviceId> places) {
   }
 }
 
-void FetchHistory::note_no_work(ProjectId id, std::span<const DeviceId> places) {
+void FetchHistory::note_no_work(ProjectId id, std::span<const DeviceId> places, bool made_room) {
   History& history = projects_.at(id);
   // The clock's fraction of a second spreads hosts out as well as a random number would.
   const double spread = 0.5 + std::abs(std::fmod(clock_.now().time_since_epoch().count() * 997.3, 1.0));
@@ -47,16 +47,23 @@ void FetchHistory::note_no_work(ProjectId id, std::span<const DeviceId> places) 
     backoff.until = clock_.now() + wait * spread;
     history.unfed.insert(place);
     history.turned_down.insert(place);
+    history.perhaps_at_limit.erase(place);
+    if (!made_room && place != kCpuId) history.perhaps_at_limit.insert(place);
   }
 }
 
 bool FetchHistory::goes_without(ProjectId id, const Card& card) const {
   const History& history = projects_.at(id);
-  if (history.unfed.contains(card.id())) return true;
+  if (history.unfed.contains(card.id()) && !history.may_have_room_for(card.id())) return true;
   const auto resource = resource_of(card.device);
   const std::optional<FetchSource>& source = history.source;
   return source && ((!source->barred_because.empty() && !source->barred_briefly) ||
                     (resource && source->refused[*resource]));
+}
+
+bool FetchHistory::has_had_its_turn(ProjectId id, DeviceId place) const {
+  const History& history = projects_.at(id);
+  return history.turned_down.contains(place) && !history.may_have_room_for(place);
 }
 
 double FetchHistory::availability(Side side) const {
@@ -70,6 +77,7 @@ const FetchSource* FetchHistory::source(ProjectId id) const {
 }
 
 std::optional<Instant> FetchHistory::backed_off_until(ProjectId id, DeviceId place) const {
+  if (projects_.at(id).may_have_room_for(place)) return std::nullopt;
   const auto& backoffs = projects_.at(id).backoffs;
   const auto found = backoffs.find(place);
   if (found == backoffs.end() || found->second.until <= clock_.now()) return std::nullopt;

@@ -28,8 +28,9 @@ class FetchHistory {
   std::set<VersionId> note_reply(ProjectId id);
   /// These places have been sent work.
   void note_work(ProjectId id, std::span<const DeviceId> places);
-  /// They have asked in vain, and are backed off.
-  void note_no_work(ProjectId id, std::span<const DeviceId> places);
+  /// They have asked in vain, and are backed off. Unless the request `made_room`, the cause may be a limit on
+  /// the host's tasks, so for a card the refusal does not hold against a request that does.
+  void note_no_work(ProjectId id, std::span<const DeviceId> places, bool made_room);
   /// They have been sent only what is given back. Returns how often in a row.
   int note_useless_work(ProjectId id, DeviceId place) { return ++projects_.at(id).useless_replies[place]; }
   void end_backoff(ProjectId id, DeviceId place) { projects_.at(id).backoffs.erase(place); }
@@ -42,9 +43,7 @@ class FetchHistory {
   /// Whether the card cannot expect work of its own from the project for now.
   [[nodiscard]] bool goes_without(ProjectId id, const Card& card) const;
   /// Whether it has asked in vain since any card last got work there.
-  [[nodiscard]] bool has_had_its_turn(ProjectId id, DeviceId place) const {
-    return projects_.at(id).turned_down.contains(place);
-  }
+  [[nodiscard]] bool has_had_its_turn(ProjectId id, DeviceId place) const;
   /// As a server takes it, which is never less than a tenth.
   [[nodiscard]] double availability(Side side) const;
   /// How far off the deadlines were in its last reply that had tasks.
@@ -65,10 +64,15 @@ class FetchHistory {
     std::map<DeviceId, Backoff> backoffs;
     std::set<DeviceId> unfed;  ///< Unlike a back-off, this ends only with work.
     std::set<DeviceId> turned_down;
+    std::set<DeviceId> perhaps_at_limit;
     std::map<DeviceId, int> useless_replies;
     std::set<VersionId> new_versions;
     std::optional<Time> newest_deadline;
     std::optional<Seconds> deadline_span;
+
+    [[nodiscard]] bool may_have_room_for(DeviceId place) const {
+      return source && source->makes_room && perhaps_at_limit.contains(place);
+    }
   };
 
   const Clock& clock_;

@@ -175,6 +175,22 @@ TEST_F(Models, ARefusedModelLetsTheOthersAskAndALostReplyIsAskedForAgain) {
   EXPECT_EQ(asked().describe, kB);
 }
 
+TEST_F(Models, RoomUnderAServersLimitGoesToTheCardWithTheLeastWork) {
+  AppVersion for_new = rig_.app("new", cuda());
+  AppVersion for_old = rig_.app("old", cuda());
+  answer(for_new, 1);
+  answer(for_old, 5);
+  ASSERT_EQ(asked().describe, kB);
+  answer(for_new, 0);
+  ASSERT_EQ(asked().describe, kA) << "while nothing is reported, the refusal holds";
+
+  source_.makes_room = true;
+  EXPECT_EQ(asked().describe, kB);
+  EXPECT_GT(asked().req_secs, Seconds{});
+  answer(for_new, 0);
+  EXPECT_EQ(asked().describe, kA) << "so it was not the limit";
+}
+
 TEST(CardModels, ACardGetsABuildOnlyIfItEqualsTheOneThatItWasSentFor) {
   struct Case {
     const char* name;
