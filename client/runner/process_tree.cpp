@@ -1,7 +1,10 @@
 #include "client/runner/process_tree.h"
 
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/files.h"
@@ -25,8 +28,20 @@ Bytes kib_after(std::string_view text, std::string_view key) {
   return {1024 * parse_integer(trim(between(text, key, "kB").value_or(""))).value_or(0)};
 }
 
-TreeMemory memory_in(const Path& process) {
-  const std::string shares = read_file(process / "smaps_rollup").value_or("");
+/// What the files in its /dev/shm take, if that is not the host's.
+Bytes own_shared_memory(const Path& process) {
+  const Path folder = process / "root/dev/shm";
+  struct stat own {};
+  struct stat hosts {};
+  struct statvfs use {};
+  if (::stat(folder.c_str(), &own) != 0 || ::stat("/dev/shm", &hosts) != 0 || own.st_dev == hosts.st_dev ||
+      ::statvfs(folder.c_str(), &use) != 0)
+    return {};
+  return {static_cast<std::int64_t>((use.f_blocks - use.f_bfree) * use.f_frsize)};
+}
+
+/// `shares` is its smaps_rollup.
+TreeMemory memory_in(const Path& process, std::string_view shares) {
   if (shares.find("\nPss:") != std::string::npos)
     return {kib_after(shares, "\nPss:"), kib_after(shares, "\nSwapPss:")};
   // Kernels before 4.14 lack that file, and a process may close it to others.
@@ -52,11 +67,18 @@ Seconds cpu_time_of_tree(int root_pid) {
 
 TreeMemory memory_of_tree(int root_pid) {
   TreeMemory sum;
+  Bytes in_files;
+  Bytes mapped;
   for (const int pid : process_tree(root_pid)) {
-    const TreeMemory own = memory_in(fmt::format("/proc/{}", pid));
+    const Path process = fmt::format("/proc/{}", pid);
+    const std::string shares = read_file(process / "smaps_rollup").value_or("");
+    const TreeMemory own = memory_in(process, shares);
     sum.resident += own.resident;
     sum.swapped += own.swapped;
+    mapped += kib_after(shares, "\nPss_Shmem:");
+    in_files = std::max(in_files, own_shared_memory(process));
   }
+  if (in_files > mapped) sum.resident += in_files - mapped;
   return sum;
 }
 

@@ -7,6 +7,7 @@
 namespace stoker::client {
 
 /// A page that several processes share counts for each by its part, so that the figures of tasks add up.
+/// Files in a /dev/shm of the task's own count too.
 struct TreeMemory {
   Bytes resident;
   Bytes swapped;
