@@ -58,7 +58,7 @@ Result<> add_kept(PrivateView& view, const KeptPaths& kept, const Path& folder, 
     if (!lies_within(path, folder)) continue;
     const Path name = *path.lexically_relative(folder).begin();
     const bool first = tops.insert(name).second;
-    if (first && !cover.empty()) STOKER_TRY(remove_tree(cover / name));
+    if (first && !cover.empty()) STOKER_TRY(remove_stubborn_tree(cover / name));
     if (first && folder / name != path) {
       view.steps.push_back({ViewStep::kMemory, folder / name, "mode=0111"});
       to_seal.push_back(folder / name);

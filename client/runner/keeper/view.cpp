@@ -60,14 +60,15 @@ bool leave_hosts_mounts() {
          map_to_itself("/proc/self/uid_map", user) && map_to_itself("/proc/self/gid_map", group);
 }
 
-/// What exists already stays, and any other failure shows when something is mounted there.
+/// What exists already stays, and any other failure shows when something is mounted there. The point itself
+/// may lie in the slot, where the daemon has to measure and remove it.
 void make_mount_point(const char* path, bool folder) {
   static std::array<char, PATH_MAX> above;
   for (const char* slash = path; (slash = std::strchr(slash + 1, '/')) != nullptr;) {
     std::snprintf(above.data(), above.size(), "%.*s", static_cast<int>(slash - path), path);
     ::mkdir(above.data(), 0111);
   }
-  folder ? ::mkdir(path, 0111) : ::mknod(path, S_IFREG, 0);
+  folder ? ::mkdir(path, 0700) : ::mknod(path, S_IFREG | 0600, 0);
 }
 
 bool keep(const View::Step& step) {
