@@ -11,6 +11,7 @@
 #include "client/runner/grants.h"
 #include "client/runner/private_view.h"
 #include "client/runner/slot.h"
+#include "client/runner/user_list.h"
 
 namespace stoker::client {
 namespace {
@@ -57,10 +58,12 @@ Result<> make_own_folder(const Path& folder) {
   return {};
 }
 
-Result<UniqueFd> make_view(const Launch& launch, const Grants& grants, Rights handled) {
+Result<UniqueFd> make_view(const Launch& launch, const Grants& grants, const Path& user_list,
+                           Rights handled) {
   using enum keeper::ViewStep;
   auto view = plan_private_view(launch, grants.all);
   STOKER_TRY(view);
+  if (path_exists("/etc/passwd")) view->steps.push_back({kKeepReadOnly, real_path("/etc/passwd"), user_list});
   const auto open = [&](keeper::ViewStep when, const Path& path, Rights rights) {
     view->steps.push_back({when, path, std::to_string(rights & handled)});
   };
@@ -120,7 +123,10 @@ Result<Bounds> make_bounds(const Launch& launch, const RunnerSettings& settings)
   const Grants grants = grants_for(launch, settings);
   for (const Grant& grant : grants.all) allow(ruleset, grant.path, rights_of(grant.access) & handled);
   allow(ruleset, "/dev", LANDLOCK_ACCESS_FS_READ_DIR);
-  auto view = make_view(launch, grants, handled);
+  const auto user_list = write_user_list(cache_folder(launch, settings.data_dir));
+  STOKER_TRY(user_list);
+  allow(ruleset, *user_list, LANDLOCK_ACCESS_FS_READ_FILE);
+  auto view = make_view(launch, grants, *user_list, handled);
   STOKER_TRY(view);
   return Bounds{std::move(ruleset), std::move(*view)};
 }

@@ -1,7 +1,9 @@
 // What a confined app can reach, and what it is told when it cannot.
 #include <dlfcn.h>
+#include <pwd.h>
 
 #include "client/runner/confinement.h"
+#include "client/runner/process_tree.h"
 #include "tests/client/engine/engine_fixture.h"
 #include "tests/support/refused_call.h"
 
@@ -20,6 +22,10 @@ class ConfinedTest : public EngineTest {
     data_.write("projects/own/file", "x");
     job_.program = data_ / "projects/own/app";
     job_.confinement = {.project_dir = data_ / "projects/own", .project_url = "http://project.example/"};
+  }
+
+  static bool has_namespaces() {
+    return std::system("unshare -Urm mount -t tmpfs none /tmp 2> /dev/null") == 0;
   }
 
   Outcome run_script(const std::string& script) {
@@ -92,8 +98,7 @@ TEST_F(ConfinedTest, AnAppReachesOnlyWhatIsItsOwn) {
 }
 
 TEST_F(ConfinedTest, TemporaryFoldersArePrivateLastThroughARestartAndGoWithTheTask) {
-  if (std::system("unshare -Urm mount -t tmpfs none /tmp 2> /dev/null") != 0)
-    GTEST_SKIP() << "this host allows no namespaces";
+  if (!has_namespaces()) GTEST_SKIP() << "this host allows no namespaces";
   const std::string name = data_.path().filename().native() + "-file";
   const Outcome first = run_script(fmt::format(R"(set -e
 if [ ! -e /tmp/{0} ]; then
@@ -110,6 +115,41 @@ cat /tmp/{0} /var/tmp/{0} > ../../projects/own/report
     EXPECT_FALSE(path_exists(folder / name));
     expect({{"cat " + (folder / name).native(), false}});
   }
+}
+
+TEST_F(ConfinedTest, WhatIsMountedLeavesNothingInTheSlotThatAnOrdinaryUserCannotRemove) {
+  if (!has_namespaces()) GTEST_SKIP() << "this host allows no namespaces";
+  data_.script("projects/own/app", fmt::format("touch began\n{}{}", kWaitForGo, kFinish));
+  const TaskId id = add("");
+  ASSERT_TRUE(runs(id));
+  ASSERT_TRUE(until([&] { return path_exists(slot(id) / "began"); }));
+  using std::filesystem::perms;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator{slot(id)}) {
+    const perms needed = entry.is_directory() ? perms::owner_all : perms::owner_read;
+    EXPECT_EQ(entry.symlink_status().permissions() & needed, needed) << entry.path();
+  }
+  ASSERT_TRUE(write_file(slot(id) / "go", ""));
+  EXPECT_EQ(outcome(id).kind, Outcome::Kind::kSucceeded);
+}
+
+TEST_F(ConfinedTest, AProgramWithoutVariablesFindsItsHome) {
+  if (!has_namespaces() || ::getpwuid(::geteuid()) == nullptr)
+    GTEST_SKIP() << "no namespaces, or no such user";
+  expect({{"env -i /bin/bash -c 'mkdir -p ~/.cache/app'", true},
+          {"test -d $HOME/.cache/app", true},
+          {"echo >> /etc/passwd", false}});
+}
+
+TEST_F(ConfinedTest, FilesInItsSharedMemoryCountAsItsMemory) {
+  if (!has_namespaces()) GTEST_SKIP() << "this host allows no namespaces";
+  data_.script("projects/own/app",
+               fmt::format("head -c 48M /dev/zero > /dev/shm/table; touch began\n{}", kWaitForGo));
+  const TaskId id = add("");
+  ASSERT_TRUE(runs(id));
+  ASSERT_TRUE(until([&] { return path_exists(slot(id) / "began"); }));
+  const Bytes held = memory_of_tree(engine_.status(id)->pid).resident;
+  EXPECT_GT(held, mib(48));
+  EXPECT_LT(held, mib(96));
 }
 
 TEST_F(ConfinedTest, WithoutANamespaceTheHostsFoldersServeButTakeNoLinks) {
