@@ -182,6 +182,7 @@ Explanation explain_card(const World& world, const Room& room, const Card& card,
   if (auto pause = paused(world, &card)) told.details.push_back({"next", std::move(*pause)});
   if (share_in_use(card) >= 1 - kSlack) return told;
   for (const auto& [key, queue] : world.queues.all()) {
+    if (queue.postponed > 0 && queue.on(&card) != nullptr && running.empty()) told.summary = {Cause::kIdle};
     if (queue.ready.empty()) continue;
     const auto held = held_back(world, queue.head());
     const auto reason = held ? held : reason_on(world, room, queue.head(), &card);
