@@ -221,7 +221,10 @@ void Scheduler::task_reached_gate(TaskId id, Moment now) {
 }
 
 void Scheduler::task_progressed(TaskId id, const Progress& progress, Moment now) {
-  if (const Process* process = state_->process(id, now)) note_progress(state_->world, *process, progress);
+  const Process* process = state_->process(id, now);
+  if (process == nullptr) return;
+  note_progress(state_->world, *process, progress);
+  take_glimpse(state_->world, *process);
 }
 
 void Scheduler::task_measured(TaskId id, Bytes memory) {
@@ -364,12 +367,7 @@ std::optional<Seconds> Scheduler::time_left(TaskId id) const {
   refresh_routes(world);
   if (const Process* process = world.bookings.find(id)) return outlook(world, *process);
   const Entry* entry = world.queues.find(id);
-  if (entry == nullptr) return std::nullopt;
-  const Queue& queue = *entry->queue;
-  const auto likelihood = [&](const Offer* one) { return std::pair{!queue.is_guest(*one), one->peak}; };
-  const Offer* offer =
-      queue.on_cards.empty() ? queue.on_cpus : std::ranges::max(queue.on_cards, {}, likelihood);
-  return offer != nullptr ? outlook(world, *entry, *offer) : std::nullopt;
+  return entry != nullptr ? outlook(world, *entry) : std::nullopt;
 }
 
 std::optional<Seconds> Scheduler::time_limit(TaskId id) const {

@@ -10,7 +10,11 @@
 namespace stoker::sched::policy {
 
 [[nodiscard]] std::optional<Seconds> outlook(const World& world, const Process& process);
-/// For a task that waits.
-[[nodiscard]] std::optional<Seconds> outlook(const World& world, const Entry& entry, const Offer& offer);
+/// For a task that waits. The routes must be fresh.
+[[nodiscard]] std::optional<Seconds> outlook(const World& world, const Entry& entry);
+
+/// After a report of progress: keeps what it says of the version's other tasks, also once the process has
+/// gone.
+void take_glimpse(World& world, const Process& process);
 
 }  // namespace stoker::sched::policy

@@ -7,18 +7,6 @@
 namespace stoker::sched::policy {
 namespace {
 
-std::vector<const Version*> versions_for(const Catalog& catalog, const QueueKey& key) {
-  if (key.version) {
-    const Version* version = catalog.version(*key.version);
-    return version != nullptr ? std::vector{version} : std::vector<const Version*>{};
-  }
-  std::vector<const Version*> versions;
-  for (const auto& [id, version] : catalog.versions()) {
-    if (version.facts.app == key.app && version.facts.project == key.project) versions.push_back(&version);
-  }
-  return versions;
-}
-
 Routes routes_of(const World& world, const Queue& queue) {
   const auto versions = versions_for(world.catalog, queue.key);
   const auto fastest = [&](const Card* card, bool heed_breaker) {
@@ -63,6 +51,18 @@ void follow_cpu_rules(World& world) {
 }
 
 }  // namespace
+
+std::vector<const Version*> versions_for(const Catalog& catalog, const QueueKey& key) {
+  if (key.version) {
+    const Version* version = catalog.version(*key.version);
+    return version != nullptr ? std::vector{version} : std::vector<const Version*>{};
+  }
+  std::vector<const Version*> versions;
+  for (const auto& [id, version] : catalog.versions()) {
+    if (version.facts.app == key.app && version.facts.project == key.project) versions.push_back(&version);
+  }
+  return versions;
+}
 
 void refresh_routes(World& world) {
   if (world.catalog.stale()) {

@@ -12,4 +12,7 @@ void refresh_routes(World& world);
 /// for that kind of processor.
 [[nodiscard]] std::optional<Reason> why_no_route(const World& world, const Queue& queue, const Card* card);
 
+/// Those that could run the queue's tasks.
+[[nodiscard]] std::vector<const Version*> versions_for(const Catalog& catalog, const QueueKey& key);
+
 }  // namespace stoker::sched::policy

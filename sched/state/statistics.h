@@ -15,6 +15,12 @@ struct Pace {
   bool sized = false;
 };
 
+/// What the progress of one task suggests, while none has finished. It is only shown, and decides nothing.
+struct Glimpse {
+  TaskId task{};
+  Pace pace;
+};
+
 struct VersionStatistics {
   bool stands_by = false;
   Seconds startup{};
@@ -30,6 +36,7 @@ struct VersionStatistics {
   int standby_failures = 0;
   Instant no_standby_until = kLongAgo;
   bool process_stays = false;  ///< As its last success showed.
+  std::optional<Glimpse> glimpse;
 };
 
 class Statistics {
@@ -48,6 +55,7 @@ class Statistics {
   /// Of a task that succeeded. Only such a one shows that less is enough.
   void note_peaks(const Process& process, Bytes memory);
   void note_process_stays(VersionId id, bool stays) { versions_[id].process_stays = stays; }
+  void note_glimpse(VersionId id, std::optional<Glimpse> glimpse) { versions_[id].glimpse = glimpse; }
   void forget(VersionId id) { versions_.erase(id); }
 
   [[nodiscard]] const VersionStatistics& of(VersionId id) const;

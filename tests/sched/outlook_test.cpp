@@ -43,10 +43,36 @@ TEST(Outlook, IsSoundWithinAMinuteWhateverTheServerSaid) {
 
 TEST(Outlook, IsNotFooledForLongByAQuickFirstStage) {
   Rig rig{{gpu(kA)}};
-  const TaskId task = rig.add(rig.app("fold", cuda()), 1, 10 * kHour);
+  const AppVersion app = rig.app("fold", cuda());
+  const TaskId task = rig.add(app, 1, 10 * kHour);
+  const TaskId waiting = rig.add(app, 1, 10 * kHour);
   rig.step();
   run_reporting(rig, task, 0, 900, [](int second) { return std::min(second, 30) / 300.0; });
   EXPECT_GT(rig.scheduler.time_left(task).value(), 5 * kHour);
+  EXPECT_EQ(rig.scheduler.time_left(waiting).value(), 10 * kHour);
+}
+
+TEST(Outlook, OutlastsTheProcessThatShowedItAndAPauseOfEveryCard) {
+  Rig rig{{gpu(kA)}};
+  const AppVersion app = rig.app("fold", cuda());
+  const TaskId running = rig.add(app, 1, 100 * kHour);
+  const TaskId waiting = rig.add(app, 1, 100 * kHour);
+  rig.step();
+  run_reporting(rig, running, 0, 60, [](int second) { return Seconds{second} / kHour; });
+  rig.scheduler.set_pauses({.cards = {{kA, Pause{Pause::Manner::kStop, "you have paused it"}}}});
+  rig.step();
+  ASSERT_THAT(rig.on(kA), testing::IsEmpty());
+  EXPECT_NEAR(rig.scheduler.time_left(waiting).value().count(), 3600, 5);
+}
+
+TEST(Meaning, ACardWhoseTaskHasPutItselfOffIsNotSaidToLackTasks) {
+  Rig rig{{gpu(kA)}};
+  const TaskId task = rig.add(rig.app("fold", cuda()));
+  rig.step();
+  rig.live.erase(task);
+  rig.scheduler.task_exited(task, {.kind = Exit::Kind::kInterrupted, .retry_after = kHour}, rig.moment());
+  rig.step();
+  EXPECT_THAT(rig.why("Card A"), testing::HasSubstr("no waiting task can start on it"));
 }
 
 TEST(Meaning, EveryCauseHasSentencesUnlessItSpeaksForItself) {
