@@ -12,6 +12,9 @@ namespace stoker::client {
 namespace {
 
 TEST(ProcessTree, PagesThatChildrenShareCountOnce) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer keeps several pages of its own for each that is written";
+#endif
   constexpr Bytes kBlock = mib(32);
   const Bytes before = memory_of_tree(::getpid()).resident;
   void* block = ::mmap(nullptr, kBlock.count, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
