@@ -1,7 +1,8 @@
 #include "client/runner/process_tree.h"
 
+#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,16 +29,20 @@ Bytes kib_after(std::string_view text, std::string_view key) {
   return {1024 * parse_integer(trim(between(text, key, "kB").value_or(""))).value_or(0)};
 }
 
-/// What the files in its /dev/shm take, if that is not the host's.
+dev_t file_system_of(const Path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? status.st_dev : 0;
+}
+
+/// What the files in its /dev/shm take, if that is a tmpfs of its own. After a chroot it may be any folder.
 Bytes own_shared_memory(const Path& process) {
   const Path folder = process / "root/dev/shm";
-  struct stat own {};
-  struct stat hosts {};
-  struct statvfs use {};
-  if (::stat(folder.c_str(), &own) != 0 || ::stat("/dev/shm", &hosts) != 0 || own.st_dev == hosts.st_dev ||
-      ::statvfs(folder.c_str(), &use) != 0)
+  const dev_t own = file_system_of(folder);
+  struct statfs use {};
+  if (own == file_system_of("/dev/shm") || own == file_system_of(folder.parent_path()) ||
+      ::statfs(folder.c_str(), &use) != 0 || use.f_type != TMPFS_MAGIC)
     return {};
-  return {static_cast<std::int64_t>((use.f_blocks - use.f_bfree) * use.f_frsize)};
+  return {static_cast<std::int64_t>(use.f_blocks - use.f_bfree) * use.f_bsize};
 }
 
 /// `shares` is its smaps_rollup.

@@ -1,12 +1,15 @@
 #include "client/runner/process_tree.h"
 
 #include <gtest/gtest.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
+
+#include "tests/support/scratch.h"
 
 namespace stoker::client {
 namespace {
@@ -35,6 +38,24 @@ TEST(ProcessTree, PagesThatChildrenShareCountOnce) {
   ::munmap(block, kBlock.count);
   EXPECT_GT(added, mib(24));
   EXPECT_LT(added, kBlock + kBlock);
+}
+
+TEST(ProcessTree, AFolderThatIsOnlyCalledSharedMemoryCountsForNothing) {
+  const test::Scratch root;
+  root.write("dev/shm/file", "");
+  const int pid = ::fork();
+  ASSERT_GE(pid, 0);
+  if (pid == 0) {
+    if (::geteuid() != 0) ::unshare(CLONE_NEWUSER);
+    ::_exit(::chroot(root.path().c_str()) == 0 ? ::raise(SIGSTOP) : 1);
+  }
+  int status = 0;
+  ::waitpid(pid, &status, WUNTRACED);
+  if (!WIFSTOPPED(status)) GTEST_SKIP() << "this host allows no chroot";
+  const Bytes held = memory_of_tree(pid).resident;
+  ::kill(pid, SIGKILL);
+  ::waitpid(pid, nullptr, 0);
+  EXPECT_LT(held, mib(512));
 }
 
 }  // namespace
