@@ -1,15 +1,10 @@
-if(NOT STOKER_FUZZ)
-  stoker_test(fuzz stoker_manager stoker_protocol stoker_rpc stoker_runner libstoker)
-  stoker_sources(test_fuzz targets)
-  return()
-endif()
-
-# For scripts/fuzz: only the parsers, and not the libraries around them.
+# Only the parsers, and not the libraries around them. The ordinary test has the same list, so that it stays whole.
 set(parsers
     api/core/init_data.cpp
     client/manager/entries.cpp
     client/manager/reply.cpp
     client/protocol/app_text.cpp
+    client/protocol/file_names.cpp
     client/protocol/records.cpp
     client/protocol/reply.cpp
     client/protocol/server_text.cpp
@@ -22,6 +17,14 @@ set(parsers
     client/runner/app_messages.cpp)
 list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/")
 set_source_files_properties(${parsers} PROPERTIES UNITY_GROUP parsers)
+
+if(NOT STOKER_FUZZ)
+  stoker_test(fuzz stoker_base OpenSSL::Crypto)
+  stoker_sources(test_fuzz targets)
+  target_sources(test_fuzz PRIVATE ${parsers})
+  return()
+endif()
+
 add_executable(fuzzer ${parsers})
 stoker_sources(fuzzer libfuzzer targets)
 target_link_libraries(fuzzer PRIVATE stoker_base OpenSSL::Crypto)
