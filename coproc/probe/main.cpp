@@ -91,7 +91,7 @@ void interrupt_on_requests() {
 /// Tells of events as they come. Each byte from the client asks for all that has happened until then.
 void serve_events(std::span<const std::string> uuids) {
   constexpr unsigned kMillisecondsToWait =
-      4000;  // Within the client's patience, should a driver sleep through the signal.
+      8000;  // Within the client's patience, should a driver sleep through the signal.
   Report ignored;
   const Driver driver{"libnvidia-ml.so.1", ignored};
   if (!STOKER_CALL(driver, nvml, nvmlInit_v2)) return;
